@@ -1,0 +1,1 @@
+"""The one gate: arrays, frames, files and Spark become checked rows."""

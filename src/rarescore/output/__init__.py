@@ -1,0 +1,1 @@
+"""Terminal text, plots, the page and the workbook. They show values and compute none."""
