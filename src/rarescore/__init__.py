@@ -1,6 +1,64 @@
 """Exact, fast evaluation of classifiers when the class you care about is rare."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
 from rarescore.errors import InputError
 
+if TYPE_CHECKING:
+    from rarescore import metrics
+    from rarescore.inputs.files import File
+    from rarescore.integrations.sklearn import evaluate_classifier, scorer
+    from rarescore.results.calibration import Calibration
+    from rarescore.results.comparison import Comparison, compare
+    from rarescore.results.evaluation import Evaluation, evaluate
+    from rarescore.results.findings import Finding
+    from rarescore.results.multiclass import Multiclass, evaluate_multiclass
+    from rarescore.results.point import Point
+    from rarescore.results.segments import Segments
+    from rarescore.results.stability import Stability, stability
+    from rarescore.results.table import Table
+    from rarescore.uncertainty.differences import Difference
+    from rarescore.uncertainty.interval import Interval
+
 __version__ = "0.1.0"
-__all__ = ["InputError"]
+__all__ = [
+    "Calibration", "Comparison", "Difference", "Evaluation", "File", "Finding", "InputError",
+    "Interval", "Multiclass", "Point", "Segments", "Stability", "Table", "compare", "evaluate",
+    "evaluate_classifier", "evaluate_multiclass", "metrics", "scorer", "stability",
+]  # fmt: skip
+
+# Each name loads when first used, so that a program pays only for the parts it calls.
+_HOMES = {
+    "inputs.files": ["File"],
+    "integrations.sklearn": ["evaluate_classifier", "scorer"],
+    "results.calibration": ["Calibration"],
+    "results.comparison": ["Comparison", "compare"],
+    "results.evaluation": ["Evaluation", "evaluate"],
+    "results.findings": ["Finding"],
+    "results.multiclass": ["Multiclass", "evaluate_multiclass"],
+    "results.point": ["Point"],
+    "results.segments": ["Segments"],
+    "results.stability": ["Stability", "stability"],
+    "results.table": ["Table"],
+    "uncertainty.differences": ["Difference"],
+    "uncertainty.interval": ["Interval"],
+}
+
+
+def _load(name: str) -> Any:
+    if name == "metrics":
+        return import_module("rarescore.metrics")
+    for home, names in _HOMES.items():
+        if name in names:
+            globals()[name] = getattr(import_module(f"rarescore.{home}"), name)
+            return globals()[name]
+    raise AttributeError(f"module 'rarescore' has no attribute {name!r}")
+
+
+if not TYPE_CHECKING:  # so that type checkers still catch a misspelt name
+    __getattr__ = _load
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

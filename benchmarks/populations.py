@@ -1,0 +1,67 @@
+"""Score distributions whose true figures are known, for measuring intervals and tests."""
+
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+from scipy.optimize import brentq
+from scipy.special import ndtr
+
+SHAPES = ("normal", "unequal variance", "graded", "partly undetectable")
+GRADE_EDGES = np.array([-0.5, 0.25, 0.85, 1.4, 2.0, 2.7])
+
+
+@dataclass(frozen=True)
+class Population:
+    """Negatives are standard normal. Positives are shifted, save a `hidden` share of them."""
+
+    shift: float
+    spread: float = 1.0
+    hidden: float = 0.0
+    graded: bool = False
+
+    def scores(self, positive, noise, luck):
+        """Turn standard normal `noise` and uniform `luck` into scores."""
+        detectable = positive & (luck >= self.hidden)
+        scores = np.where(detectable, self.shift + self.spread * noise, noise)
+        return np.digitize(scores, GRADE_EDGES) if self.graded else scores
+
+    def rates(self, thresholds):
+        """The true TPR and FPR at thresholds on the latent normal scale."""
+        fpr = ndtr(-thresholds)
+        found = ndtr((self.shift - thresholds) / self.spread)
+        return (1 - self.hidden) * found + self.hidden * fpr, fpr
+
+    def truth(self, prevalence):
+        thresholds = np.r_[GRADE_EDGES[::-1], -30] if self.graded else np.linspace(25, -15, 40_001)
+        tpr, fpr = (np.r_[0, rate] for rate in self.rates(thresholds))
+
+        def mean_precision(tpr, fpr):
+            hits = prevalence * tpr[1:]
+            return np.diff(tpr) @ (hits / (hits + (1 - prevalence) * fpr[1:] + 1e-300))
+
+        fine = np.linspace(0, len(tpr) - 1, 200_001)
+        between = (np.interp(fine, np.arange(len(rate)), rate) for rate in (tpr, fpr))
+        return {
+            "roc_auc": np.trapezoid(tpr, fpr),
+            "average_precision": mean_precision(tpr, fpr),
+            "pr_auc": mean_precision(*between),
+            "ks": np.abs(tpr - fpr).max(),
+        }
+
+
+@cache
+def population(shape, auc):
+    """The population of this shape with this true ROC AUC."""
+    settings = {
+        "normal": {},
+        "unequal variance": {"spread": 2.0},
+        "graded": {"graded": True},
+        # The hidden positives account for two thirds of the pairs in the wrong order.
+        "partly undetectable": {"hidden": 4 / 3 * (1 - auc)},
+    }[shape]
+
+    def excess(shift):
+        return Population(shift, **settings).truth(0.5)["roc_auc"] - auc
+
+    return Population(brentq(excess, 0, 12) if auc > 0.5 else 0.0, **settings)

@@ -1,0 +1,146 @@
+"""Check one batch of raw columns, and add up what the checks found."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rarescore.arrays import Array, Bools
+from rarescore.errors import InputError, option, quoted
+from rarescore.inputs.categories import cluster_keys
+from rarescore.inputs.containers import Column
+from rarescore.inputs.labels import LabelCounts, LabelRule, described
+from rarescore.inputs.numbers import as_numbers, either
+
+# Keys of the checked columns. Each model's scores are under SCORE and its number.
+LABEL, SCORE, WEIGHT, CLUSTER, COMPLETE = "label", "score", "weight", "cluster", "complete"
+
+
+def score_key(model: int) -> str:
+    return f"{SCORE} {model}"
+
+
+def role_of(key: str) -> str:
+    return key.partition(" ")[0]
+
+
+class Faults(NamedTuple):
+    rows: int
+    first: int
+
+
+@dataclass
+class Census:
+    """`class_rows` counts complete rows: negatives then positives, or one entry a class."""
+
+    rows: int = 0
+    class_rows: Any = 0
+    labels: LabelCounts = field(default_factory=dict)
+    faults: dict[tuple[str, str], Faults] = field(default_factory=dict)
+
+    def note(self, fault: str, key: str, rows: Bools | None) -> None:
+        if rows is not None and rows.any():
+            self.faults[fault, key] = Faults(int(np.count_nonzero(rows)), int(rows.argmax()))
+
+    def __add__(self, later: Census) -> Census:
+        labels = self.labels | {
+            label: self.labels.get(label, 0) + rows for label, rows in later.labels.items()
+        }
+        faults = dict(self.faults)
+        for kind, (rows, first) in later.faults.items():
+            earlier = faults.get(kind, Faults(0, self.rows + first))
+            faults[kind] = Faults(earlier.rows + rows, earlier.first)
+        return Census(self.rows + later.rows, self.class_rows + later.class_rows, labels, faults)
+
+    @property
+    def complete_rows(self) -> int:
+        return int(np.sum(self.class_rows))
+
+
+@dataclass(frozen=True)
+class Checks:
+    """`names` gives the user's name of each column that has one, by key."""
+
+    rule: LabelRule
+    names: Mapping[str, str]
+    classes: Sequence[Any] | None = None
+
+    def run(self, raw: Mapping[str, Column]) -> tuple[dict[str, Array], Census]:
+        census = Census(rows=len(next(iter(raw.values())).values))
+        columns, incomplete = {}, None
+        for key, column in raw.items():
+            columns[key], missing = self._convert(key, column, census)
+            census.note("missing", key, missing)
+            incomplete = either(incomplete, missing)
+        if incomplete is None:
+            columns[COMPLETE] = np.broadcast_to(True, census.rows)
+        else:
+            columns[COMPLETE] = ~incomplete
+        census.class_rows = self._count_classes(columns, incomplete)
+        return columns, census
+
+    def _convert(self, key: str, column: Column, census: Census) -> tuple[Array, Bools | None]:
+        if key == LABEL:
+            if self.classes is None:
+                labels, missing, census.labels = self.rule.read(column)
+            else:
+                labels, missing, census.labels = self.rule.read_classes(column, self.classes)
+            return labels, missing
+        if key == CLUSTER:
+            return cluster_keys(column, trim=self.rule.in_file)
+        values, missing = as_numbers(column, f"{role_of(key)}s")
+        if key == WEIGHT and len(values) and not 0 <= values.min() <= values.max() < np.inf:
+            known = True if missing is None else ~missing
+            census.note("negative", key, (values < 0) & known)
+            census.note("infinite", key, (values == np.inf) & known)
+        return values, missing
+
+    def _count_classes(self, columns: Mapping[str, Array], incomplete: Bools | None) -> Array:
+        if LABEL not in columns:
+            return np.array([np.count_nonzero(columns[COMPLETE]), 0])
+        labels = columns[LABEL] if incomplete is None else columns[LABEL][~incomplete]
+        if self.classes is not None:
+            return np.bincount(labels + 1, minlength=len(self.classes) + 1)[1:]
+        positives = np.count_nonzero(labels)
+        return np.array([len(labels) - positives, positives])
+
+    def refuse_stray_labels(self, census: Census) -> None:
+        """Stop as soon as the labels so far are wrong, whatever follows them."""
+        if self.classes is None:
+            self.rule.refuse_many(census.labels)
+            return
+        known = {self.rule.meaning(label) for label in self.classes}
+        strays = {
+            label: rows
+            for label, rows in census.labels.items()
+            if self.rule.meaning(label) not in known
+        }
+        if strays:
+            raise InputError(
+                f"{self.rule.title} holds {described(strays)}, with no score column. Give one "
+                f"score column a class, and name the classes in that order with "
+                f"{option('labels')}. {self.rule.hint}".strip()
+            )
+
+    def refuse_faults(self, census: Census, *, drop_missing: bool) -> None:
+        if not census.rows:
+            raise InputError("There are no rows. Check the data, and any filter applied to it.")
+        for (fault, key), (rows, first) in census.faults.items():
+            if fault == "missing" and drop_missing:
+                continue
+            column = f" in {quoted(self.names[key])}" if key in self.names else ""
+            place = f"data row {first + 1:,}" if self.rule.in_file else f"position {first}"
+            cure = (
+                f"Fill them in, or drop those rows with {option('missing', 'drop')}."
+                if fault == "missing"
+                else "Weights must be finite, and zero or more."
+            )
+            raise InputError(
+                f"Found {rows:,} {fault} {role_of(key)}{'s' if rows > 1 else ''}{column}, "
+                f"the first at {place}. {cure}"
+            )
+        if not census.complete_rows:
+            raise InputError("There are no rows left once those with missing values are dropped.")

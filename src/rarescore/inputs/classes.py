@@ -1,0 +1,76 @@
+"""Admit one score column a class, and make a sample of each class against the rest."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from rarescore.arrays import Array
+from rarescore.errors import InputError, option
+from rarescore.inputs.categories import encode
+from rarescore.inputs.checks import LABEL
+from rarescore.inputs.containers import as_column
+from rarescore.inputs.gate import Admitted, admit, named_columns
+from rarescore.inputs.rows import equals
+from rarescore.inputs.sample import Sample, on_one_scale
+from rarescore.inputs.source import listed
+
+MOST_CLASSES = 2000
+
+
+def admit_classes(
+    y_true: Any, y_scores: Any, labels: Sequence[Any] | None, **keywords: Any
+) -> tuple[Admitted, list[Any]]:
+    named = named_columns(y_scores, by_name=keywords.get("data") is not None)
+    columns = list(named.values()) if named else _columns_of(y_scores)
+    if labels is None:
+        is_numbered = named is None or list(named) == list(range(len(named)))
+        labels = sorted_labels(y_true) if is_numbered else list(named or ())
+    labels = [label.item() if isinstance(label, np.generic) else label for label in labels]
+    if not 2 <= len(columns) <= MOST_CLASSES:
+        raise InputError(
+            f"There are {len(columns):,} score columns; give one a class, for 2 to "
+            f"{MOST_CLASSES:,} classes. Past that limit, merge the rarest classes."
+        )
+    if not len(set(labels)) == len(labels) == len(columns):
+        raise InputError(
+            f"There are {len(columns)} score columns for the labels {listed(labels)}. "
+            f"Name each column's class once, in order, with {option('labels')}."
+        )
+    admitted = admit(y_true, columns, classes=labels, **keywords)
+    if absent := [label for label, rows in zip(labels, admitted.class_rows, strict=True) if not rows]:
+        raise InputError(f"No row has the label {listed(absent)}. Leave out its score column.")
+    return replace(admitted, samples=_against_the_rest(admitted)), labels
+
+
+def sorted_labels(y_true: Any) -> list[Any]:
+    codes, names = encode(as_column(y_true, "labels"))
+    present = {names[code] for code in np.flatnonzero(np.bincount(codes))} - {None}
+    return sorted(present, key=lambda label: (isinstance(label, str), label))
+
+
+def _columns_of(y_scores: Any) -> list[Array]:
+    try:
+        matrix = np.asanyarray(y_scores)
+    except ValueError as error:
+        raise InputError(f"The scores are not a table of one column a class: {error}") from error
+    if matrix.ndim != 2:
+        raise InputError(
+            f"The scores have shape {matrix.shape}, but need one column a class. "
+            "For two classes and one score, use evaluate."
+        )
+    return list(matrix.T)
+
+
+def _against_the_rest(admitted: Admitted) -> list[Sample]:
+    samples = on_one_scale(admitted.samples)
+    derived = {f"class {code}": partial(equals, LABEL, code) for code in range(len(samples))}
+    rows = replace(samples[0].rows, derived=derived)
+    return [
+        replace(sample, rows=rows, positive=key, n_positive=int(count))
+        for sample, key, count in zip(samples, derived, admitted.class_rows, strict=True)
+    ]

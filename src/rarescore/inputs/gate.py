@@ -1,0 +1,200 @@
+"""The one way in: whatever the user holds becomes checked rows, or a clear error."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from rarescore.arrays import Array
+from rarescore.errors import InputError, option, quoted
+from rarescore.inputs.checks import (
+    CLUSTER,
+    COMPLETE,
+    LABEL,
+    WEIGHT,
+    Census,
+    Checks,
+    role_of,
+    score_key,
+)
+from rarescore.inputs.containers import Column, library_of
+from rarescore.inputs.frames import open_source
+from rarescore.inputs.labels import LabelRule
+from rarescore.inputs.local import LocalTable
+from rarescore.inputs.origin import Origin
+from rarescore.inputs.rows import Rows, Table, batch_slices, equals
+from rarescore.inputs.sample import Sample, Scale
+from rarescore.inputs.spool import MEMORY_BUDGET, Chain, Spool, Stored
+from rarescore.runtime import in_parallel
+
+
+@dataclass(frozen=True)
+class Provenance:
+    """What was evaluated, for every output to state. `names` has the columns' names by key."""
+
+    names: Mapping[str, str]
+    file: str | None = None
+    paths: tuple[Path, ...] = ()
+    pos_label: Any = None
+    neg_label: Any = None
+    n_dropped: int = 0
+
+
+@dataclass(frozen=True)
+class Admitted:
+    """A sample for each score column, all on the same rows."""
+
+    samples: list[Sample]
+    provenance: Provenance
+    class_rows: Array
+
+
+def admit(
+    labels: object,
+    scores: Sequence[object],
+    *,
+    data: object = None,
+    pos_label: object = None,
+    direction: str = "higher",
+    sample_weight: object = None,
+    cluster: object = None,
+    missing: str = "error",
+    classes: Sequence[Any] | None = None,
+    labelled: bool = True,
+    borrow: bool = False,
+) -> Admitted:
+    """With `classes`, the label column holds codes into them. With `borrow`, nothing is copied."""
+    _check_choice("direction", direction, ("higher", "lower"))
+    _check_choice("missing", missing, ("error", "drop"))
+    if np.ndim(pos_label):
+        raise InputError(f"{option('pos_label')} must be one label, not {pos_label!r}.")
+    columns = {LABEL: labels} if labelled else {}
+    columns |= {score_key(model): column for model, column in enumerate(scores)}
+    extras = {WEIGHT: sample_weight, CLUSTER: cluster}
+    columns |= {key: column for key, column in extras.items() if column is not None}
+
+    table: Table
+    if library_of(data) == "pyspark":
+        from rarescore.inputs.spark import column_names, read_spark
+
+        origin = Origin()
+        checks = _checks(column_names(data, columns), origin, pos_label, classes)
+        table, census, dtypes = read_spark(data, checks)
+    else:
+        source = None if data is None else open_source(data, borrow=borrow)
+        origin = Origin(source).aligned(columns)
+        names = {key: name for key in columns if (name := origin.name_of(columns[key])) is not None}
+        checks = _checks(names, origin, pos_label, classes)
+        table, census, dtypes = _read_local(origin, columns, checks, borrow)
+
+    checks.refuse_faults(census, drop_missing=missing == "drop")
+    pair = checks.rule.settle(census.labels) if labelled and classes is None else (None, None)
+    if labelled and classes is None and not census.class_rows.all():
+        raise InputError(
+            "There is only one class left once the rows with missing values are dropped. "
+            "Fill in the other class's values."
+        )
+    dropped = census.rows - census.complete_rows
+    rows = Rows(table, census.complete_rows, (partial(equals, COMPLETE, True),) if dropped else ())
+    if not labelled:
+        rows = rows.derive(LABEL, _no_positives)
+    samples = [
+        Sample(
+            rows,
+            score_key(model),
+            Scale(dtypes[score_key(model)], lower=direction == "lower"),
+            n_positive=int(census.class_rows[1]),
+            weight=WEIGHT if WEIGHT in columns else None,
+            cluster=CLUSTER if CLUSTER in columns else None,
+        )
+        for model in range(len(scores))
+    ]
+    file = origin.source.name if origin.source else None
+    provenance = Provenance(checks.names, file, origin.paths, *pair, dropped)
+    return Admitted(samples, provenance, census.class_rows)
+
+
+def _check_choice(keyword: str, value: object, choices: tuple[str, str]) -> None:
+    if not isinstance(value, str) or value not in choices:
+        first, second = map(quoted, choices)
+        raise InputError(f"{option(keyword)} is {quoted(value)}; use {first} or {second}.")
+
+
+def _no_positives(batch: Any) -> Array:
+    return np.zeros(batch.size, bool)
+
+
+def _checks(
+    names: Mapping[str, str], origin: Origin, pos_label: object, classes: Sequence[Any] | None
+) -> Checks:
+    title = f"column {quoted(names[LABEL])}" if LABEL in names else "y_true"
+    return Checks(LabelRule(pos_label, origin.in_file, title, origin.hint), names, classes)
+
+
+def _read_local(
+    origin: Origin, columns: Mapping[str, object], checks: Checks, borrow: bool
+) -> tuple[Table, Census, dict[str, np.dtype[Any]]]:
+    spool = Spool(MEMORY_BUDGET) if origin.streamed else Spool()
+    parts: dict[str, list[Stored]] = {key: [] for key in [*columns, COMPLETE]}
+    census = Census()
+    for raw in origin.read(columns, {key: f"{role_of(key)}s" for key in columns}):
+        # Nobody else holds what was read from a file, so that needs no copy either.
+        private = [key for key in raw if borrow or (origin.in_file and key in checks.names)]
+        for checked, found in _check_in_parallel(raw, checks, private):
+            census += found
+            checks.refuse_stray_labels(census)
+            for key, array in checked.items():
+                parts[key].append(spool.keep(array))
+    if census.complete_rows == census.rows:
+        del parts[COMPLETE]
+    stored = {key: part[0] if len(part) == 1 else Chain(part) for key, part in parts.items() if part}
+    first = score_key(0)
+    witness = (first, checks.names[first]) if first in checks.names else None
+    table = LocalTable(stored, census.rows, origin, None if borrow else spool, witness)
+    return table, census, {key: column.dtype for key, column in stored.items()}
+
+
+def _check_in_parallel(
+    raw: Mapping[str, Column], checks: Checks, private: Sequence[str]
+) -> Iterator[tuple[dict[str, Array], Census]]:
+    """Check in cache-sized slices. Number arrays stay in one piece, so later passes need no joins."""
+    count = len(next(iter(raw.values())).values)
+    whole = {
+        key: values if key in private else np.empty(count, values.dtype)
+        for key, (values, _, names) in raw.items()
+        if key not in (LABEL, CLUSTER)
+        and names is None
+        and isinstance(values, np.ndarray)
+        and values.dtype.kind in "fiub"
+        and values.dtype.isnative
+    }
+    if LABEL in raw:
+        whole[LABEL] = np.empty(count, bool if checks.classes is None else np.int16)
+
+    def check(rows: slice) -> tuple[dict[str, Array], Census]:
+        checked, census = checks.run({key: column.part(rows) for key, column in raw.items()})
+        for key, target in whole.items():
+            part = checked.pop(key)
+            if target is not raw[key].values:
+                target[rows] = part
+        return checked, census
+
+    yield from in_parallel(check, batch_slices(count))
+    yield whole, Census()
+
+
+def named_columns(given: Any, *, by_name: bool) -> dict[Any, Any] | None:
+    """Columns by name from a dict, a frame or, if `by_name`, a list of names; else None."""
+    if isinstance(given, Mapping):
+        return dict(given)
+    if by_name and isinstance(given, list | tuple):
+        names = [name for name in given if isinstance(name, str | int)]
+        return {name: name for name in names} if len(set(names)) == len(given) else None
+    if library_of(given) and hasattr(given, "columns"):
+        return {name: given[name] for name in getattr(given, "column_names", given.columns)}
+    return None

@@ -1,0 +1,216 @@
+"""Decide which rows are positive, and refuse labels that leave it in doubt."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rarescore.arrays import Array, Bools
+from rarescore.errors import InputError, option, quoted
+from rarescore.inputs.categories import encode
+from rarescore.inputs.containers import Column, arrow_to_numpy
+from rarescore.inputs.numbers import is_missing
+
+LabelCounts = dict[Any, int]
+
+_NEGATIVES_OF: dict[Any, tuple[Any, ...]] = {1: (0, -1), "yes": ("no",), "y": ("n",), "是": ("否",)}
+_WORDS = {"true": True, "false": False} | dict.fromkeys(["", "na", "n/a", "#n/a", "nan", "null"])
+_NUMBER = re.compile(r"[+-]?(\d{1,18}([.,]\d{0,30})?|[.,]\d{1,30})(e[+-]?\d{1,2})?", re.ASCII)
+# Enough to list in an error, or to hold every class, without keeping a column of scores.
+_MOST_COUNTED = 5_000
+
+
+def folded(label: Any) -> Any:
+    """What a label in a file means: case and outer spaces aside, and "1.0" as 1. None is a gap."""
+    if not isinstance(label, str):
+        return label
+    text = label.strip().casefold().replace("−", "-")
+    if not _NUMBER.fullmatch(text):
+        return _WORDS.get(text, text)
+    if text.lstrip("+-").isdigit():
+        return int(text)
+    number = float(text.replace(",", "."))
+    return int(number) if number.is_integer() else number
+
+
+def is_conventional_pair(first: Any, second: Any) -> bool:
+    first, second = folded(first), folded(second)
+    return second in _NEGATIVES_OF.get(first, ()) or first in _NEGATIVES_OF.get(second, ())
+
+
+class LabelRule(NamedTuple):
+    """Says of any one label whether it is positive, so that batches need not confer.
+
+    `title` names the labels in errors. `hint` is added where a label is not found.
+    """
+
+    pos_label: Any = None
+    in_file: bool = False
+    title: str = "y_true"
+    hint: str = ""
+
+    def meaning(self, label: Any) -> Any:
+        return folded(label) if self.in_file else label
+
+    def is_positive(self, label: Any) -> bool:
+        if self.pos_label is None:
+            return folded(label) in _NEGATIVES_OF
+        return bool(self.meaning(label) == self.meaning(self.pos_label))
+
+    def read(self, column: Column) -> tuple[Bools, Bools | None, LabelCounts]:
+        """The positive rows, the missing rows if any, and how often each label occurs."""
+        pair = _two_values(column) if column.missing is None and len(column.values) else None
+        if pair is not None:
+            is_second, first, second, n_second = pair
+            counts = {first: len(is_second) - n_second, second: n_second}
+            first_is, second_is = self.is_positive(first), self.is_positive(second)
+            if self.meaning(first) is not None and self.meaning(second) is not None:
+                if not n_second:
+                    return np.full(len(is_second), first_is), None, {first: len(is_second)}
+                if first_is == second_is:
+                    return np.full(len(is_second), first_is), None, counts
+                return is_second if second_is else ~is_second, None, counts
+        codes, names, missing, counts = self._tabulate(column)
+        positive = np.array([name in counts and self.is_positive(name) for name in names], bool)
+        return positive.take(codes), missing, counts
+
+    def read_classes(
+        self, column: Column, classes: Sequence[Any]
+    ) -> tuple[Array, Bools | None, LabelCounts]:
+        """As `read`, with each row's place among `classes`, or -1."""
+        codes, names, missing, counts = self._tabulate(column)
+        place = {self.meaning(label): code for code, label in enumerate(classes)}
+        places = np.array([place.get(self.meaning(name), -1) for name in names], np.int16)
+        return places.take(codes), missing, counts
+
+    def _tabulate(self, column: Column) -> tuple[Array, list[Any], Bools | None, LabelCounts]:
+        codes, names = encode(column)
+        rows = np.bincount(codes, minlength=len(names))
+        gaps = np.array([self.meaning(name) is None for name in names], bool)
+        counts: LabelCounts = {}
+        for code in np.flatnonzero(rows * ~gaps)[:_MOST_COUNTED]:
+            counts[names[code]] = counts.get(names[code], 0) + int(rows[code])
+        return codes, names, gaps.take(codes) if rows[gaps].any() else None, counts
+
+    def merged(self, counts: LabelCounts) -> LabelCounts:
+        """Counts by meaning, each under its commonest spelling."""
+        if not self.in_file:
+            return counts
+        spelling: dict[Any, Any] = {}
+        merged: LabelCounts = {}
+        for label in sorted(counts, key=lambda label: (-counts[label], str(label))):
+            meaning = folded(label)
+            name = spelling.setdefault(meaning, label.strip() if isinstance(meaning, str) else meaning)
+            merged[name] = merged.get(name, 0) + counts[label]
+        return merged
+
+    def refuse_many(self, counts: LabelCounts) -> None:
+        if len(counts) <= 2 or len(counts := self.merged(counts)) <= 2:
+            return
+        if any(isinstance(label, float) and not label.is_integer() for label in counts):
+            raise InputError(
+                f"The labels are continuous: {self.title} holds {described(counts)}. "
+                "Are the arguments swapped? The true classes come first, then the scores."
+            )
+        raise InputError(
+            f"There are more than two labels: {self.title} holds {described(counts)}. Correct any "
+            "stray values, or give one score column a class (evaluate_multiclass in Python)."
+        )
+
+    def settle(self, counts: LabelCounts) -> tuple[Any, Any]:
+        """The positive and the negative label."""
+        counts = self.merged(counts)
+        self.refuse_many(counts)
+        if len(counts) < 2:
+            raise InputError(
+                f"There is only one class: {self.title} holds {described(counts)}. "
+                "Include rows of both classes."
+            )
+        first, second = counts
+        if self.pos_label is None and not is_conventional_pair(first, second):
+            rare, common = sorted(counts, key=counts.__getitem__)
+            raise InputError(
+                f"The positive label is ambiguous: {self.title} holds {described(counts)}, and "
+                f"neither is obviously the class of concern. Add {option('pos_label', rare)} or "
+                f"{option('pos_label', common)}. {self.hint}".strip()
+            )
+        if self.is_positive(first):
+            return first, second
+        if self.is_positive(second):
+            return second, first
+        raise InputError(
+            f"{option('pos_label', self.pos_label)} is not among the labels: {self.title} holds "
+            f"{described(counts)}. Name one of those. {self.hint}".strip()
+        )
+
+
+def described(counts: LabelCounts, most: int = 6) -> str:
+    labels = sorted(counts, key=lambda label: -counts[label])
+    shown = [
+        f"{quoted(label)} ({counts[label]:,} row{'s' if counts[label] != 1 else ''})"
+        for label in labels[:most]
+    ]
+    if len(labels) > most:
+        shown.append("others")
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]])) or "nothing"
+
+
+def _two_values(column: Column) -> tuple[Bools, Any, Any, int] | None:
+    """Spot a column of just two values by comparing alone, which is far cheaper than hashing.
+
+    Gives the rows of the second value, both values, and the count of the second.
+    """
+    values, _, names = column
+    found = _zeros_and_ones(values) if isinstance(values, np.ndarray) else None
+    if found is None:
+        try:
+            found = _first_and_other(values)
+        except (TypeError, ValueError, NotImplementedError):  # values that will not compare
+            return None
+    if found is None:
+        return None
+    is_second, first, second, n_second = found
+    if names is not None:
+        first, second = names[first], names[second]
+    return None if is_missing(first) or is_missing(second) else (is_second, first, second, n_second)
+
+
+def _zeros_and_ones(values: Array) -> tuple[Bools, Any, Any, int] | None:
+    kind = values.dtype.kind
+    if kind not in "biu":
+        return None
+    ones = values if kind == "b" else values == 1
+    n_ones = int(np.count_nonzero(ones))
+    if not 0 < n_ones < len(values):
+        return None
+    if kind == "b":
+        return ones, False, True, n_ones
+    return (ones, 0, 1, n_ones) if np.count_nonzero(values) == n_ones else None
+
+
+def _first_and_other(values: Any) -> tuple[Bools, Any, Any, int] | None:
+    differs = ~_equal(values, values[0])
+    n_other = int(np.count_nonzero(differs))
+    other = values[int(differs.argmax())]
+    if n_other:
+        few = n_other * 8 < len(values) and isinstance(values, np.ndarray)
+        if np.count_nonzero(_equal(values[differs] if few else values, other)) != n_other:
+            return None
+    return differs, _python_value(values[0]), _python_value(other), n_other
+
+
+def _equal(values: Any, value: Any) -> Bools:
+    if isinstance(values, np.ndarray):
+        return values == value
+    import pyarrow.compute as pc
+
+    return arrow_to_numpy(pc.equal(values, value))
+
+
+def _python_value(value: Any) -> Any:
+    if hasattr(value, "as_py"):
+        return value.as_py()
+    return value.item() if isinstance(value, np.generic) else value

@@ -1,0 +1,67 @@
+"""Check that a column holds numbers, and find its gaps."""
+
+from __future__ import annotations
+
+from decimal import Decimal
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from rarescore.arrays import Array, Bools
+from rarescore.errors import InputError, quoted
+from rarescore.inputs.containers import Column
+
+
+def is_missing(value: Any) -> bool:
+    """None, NaN, NaT or pandas' NA, whose comparisons have no truth value."""
+    return value is None or type(value).__name__ == "NAType" or bool(value != value)
+
+
+def as_numbers(column: Column, what: str) -> tuple[Array, Bools | None]:
+    """The values in their own numeric type, and the rows that are missing, if any."""
+    values, missing, names = column
+    if names is not None:
+        values = np.array(names, dtype=object).take(values)
+    elif not isinstance(values, np.ndarray):
+        values = np.array(values.to_pylist(), dtype=object)
+    if values.dtype.kind not in "fiub":
+        values, missing = _from_objects(values, missing, what)
+    if not values.dtype.isnative:
+        values = values.astype(values.dtype.newbyteorder("="))
+    # A NaN anywhere makes the maximum NaN, and finding it needs no mask of all the rows.
+    if values.dtype.kind == "f" and len(values) and (top := np.maximum.reduce(values)) != top:
+        missing = either(missing, np.isnan(values))
+    return values, missing
+
+
+def as_floats(column: Column, what: str) -> Array:
+    """A private float64 copy, with NaN in the gaps."""
+    values, missing = as_numbers(column, what)
+    floats = values.astype(np.float64)
+    if missing is not None:
+        floats[missing] = np.nan
+    return floats
+
+
+def either(first: Bools | None, second: Bools | None) -> Bools | None:
+    if first is None or second is None:
+        return second if first is None else first
+    return first | second
+
+
+def _from_objects(values: Array, missing: Bools | None, what: str) -> tuple[Array, Bools | None]:
+    items = values.tolist() if values.dtype.kind not in "mM" else list(values.astype(str))
+    if not set(map(type, items)) <= {int, float, bool}:
+        gaps = np.zeros(len(items), bool) if missing is None else missing.copy()
+        for row, item in enumerate(items):
+            if gaps[row] or (np.ndim(item) == 0 and is_missing(item)):
+                gaps[row], items[row] = True, 0
+            elif not isinstance(item, Real | Decimal | np.bool_):
+                raise InputError(
+                    f"The {what} are not numbers: one is {quoted(item)}, of type "
+                    f"{type(item).__name__}. Convert them to numbers first."
+                )
+        missing = gaps if gaps.any() else None
+    numbers = np.array(items)
+    return numbers.astype(np.float64) if numbers.dtype.kind == "O" else numbers, missing

@@ -1,0 +1,109 @@
+"""One model's scores on one set of labelled rows: what every pass is given."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from rarescore.arrays import Array, Bools, Floats
+from rarescore.inputs.checks import LABEL
+from rarescore.inputs.rows import Batch, Rows
+
+
+@dataclass(frozen=True)
+class Scale:
+    """Between the user's scores and cuts, on which higher always points to the positive class."""
+
+    dtype: np.dtype[Any]
+    lower: bool = False
+
+    def oriented(self, scores: Array) -> Array:
+        scores = scores.astype(self.dtype, copy=False)
+        if scores.dtype.kind == "b":
+            scores = scores.view(np.uint8)
+        elif scores.dtype == np.float16:
+            scores = scores.astype(np.float32)
+        return self._flipped(scores)
+
+    def scores(self, cuts: Array) -> Array:
+        """Cuts on the user's scale, where -0.0 is shown as 0.0."""
+        return self._flipped(cuts) + 0
+
+    def score(self, cut: Any) -> Any:
+        return self.scores(np.array([cut])).item()
+
+    def _flipped(self, values: Array) -> Array:
+        if not self.lower:
+            return values
+        return -values if values.dtype.kind == "f" else ~values  # negation would overflow
+
+    def cut(self, threshold: float) -> Any:
+        """The cut that flags what `threshold` does, or None where no score could be flagged."""
+        if self.dtype.kind == "f":
+            with np.errstate(over="ignore"):
+                return self.oriented(np.array([threshold], self.dtype))[0]
+        limits = np.iinfo(np.uint8 if self.dtype.kind == "b" else self.dtype)
+        if threshold < limits.min if self.lower else threshold > limits.max:
+            return None
+        inside = min(max(threshold, limits.min), limits.max)
+        whole = math.floor(inside) if self.lower else math.ceil(inside)
+        return self.oriented(np.array([whole], limits.dtype))[0]
+
+
+@dataclass(frozen=True)
+class Sample:
+    """`score`, `positive`, `weight` and `cluster` are keys of columns in `rows`.
+
+    With a stated prevalence, each negative's weight is multiplied by `negative_factor`.
+    """
+
+    rows: Rows
+    score: str
+    scale: Scale
+    n_positive: int
+    positive: str = LABEL
+    weight: str | None = None
+    cluster: str | None = None
+    negative_factor: float = 1.0
+    stated_prevalence: float | None = None
+    # Work that does not depend on the prevalence. Replace it along with the rows or columns.
+    memo: dict[str, Any] = field(default_factory=dict, compare=False, repr=False)
+
+    @property
+    def n_negative(self) -> int:
+        return self.rows.count - self.n_positive
+
+    @property
+    def is_plain(self) -> bool:
+        """Unweighted, independent rows, whose cell counts say all there is to know."""
+        return self.weight is None and self.cluster is None
+
+    def scores(self, batch: Batch) -> Array:
+        return self.scale.oriented(batch[self.score])
+
+    def positives(self, batch: Batch) -> Bools:
+        return batch[self.positive]
+
+    def given_weights(self, batch: Batch) -> Floats | None:
+        return None if self.weight is None else np.asarray(batch[self.weight], np.float64)
+
+    def weights(self, batch: Batch) -> Floats:
+        """Each row's weight in the population."""
+        given = self.given_weights(batch)
+        if self.negative_factor == 1:
+            return np.ones(batch.size) if given is None else given
+        factors = np.array([self.negative_factor, 1.0]).take(self.positives(batch).view(np.uint8))
+        return factors if given is None else given * factors
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**self.__dict__, "memo": {}}
+
+
+def on_one_scale(samples: Sequence[Sample]) -> list[Sample]:
+    """Give the samples' scores one type, so that they can be compared with each other."""
+    dtype = np.result_type(*{sample.scale.dtype for sample in samples})
+    return [replace(sample, scale=replace(sample.scale, dtype=dtype)) for sample in samples]

@@ -1,0 +1,1 @@
+"""Small pure functions of counts. Each formula has its one home here."""

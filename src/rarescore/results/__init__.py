@@ -1,0 +1,1 @@
+"""What users hold: evaluations, points, comparisons, segments and their findings."""

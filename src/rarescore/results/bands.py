@@ -1,0 +1,91 @@
+"""Cut the rows into bands of score, for gains and calibration."""
+
+from __future__ import annotations
+
+from numbers import Integral
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rarescore.arrays import Array, Floats
+from rarescore.errors import InputError, option
+from rarescore.inputs.sample import Sample
+from rarescore.measures.bands import band_starts, equal_bands
+from rarescore.tally.order import cell_ranges, cells_around, landmarks, scores_crossing
+from rarescore.tally.spread import Spread, spread_of
+from rarescore.uncertainty.interval import Interval, checked_count
+from rarescore.uncertainty.rates import share_limits
+
+MOST_BANDS = 1000
+_MOST_GRADES = 25
+
+
+class Bands(NamedTuple):
+    """Riskiest first. Band i is the cells of `cuts` from `starts[i]` up to the next start."""
+
+    cuts: Array
+    starts: Array
+    spread: Spread
+    outlines: list[dict[str, Any]]
+
+    def share(self, part: Any, rest: Any, tail: float = 0.025) -> Interval:
+        """The weight at the index `part` of the totals, as a share of it and that at `rest`."""
+        inside, outside = np.zeros((2, *self.spread.totals.shape), bool)
+        inside[part] = outside[rest] = True
+        outside &= ~inside
+        total = self.spread.totals[inside].sum()
+        estimate = total / (total + self.spread.totals[outside].sum())
+        limits = share_limits(self.spread, inside, outside, tail)
+        return Interval.around(estimate, *limits, 1 - 2 * tail, "clopper-pearson")
+
+    def rate(self, band: int, tail: float = 0.025) -> Interval:
+        return self.share((band, 1), (band, 0), tail)
+
+
+def bands_of(sample: Sample, bins: object) -> Bands:
+    """`bins` is a number of equal bands, or thresholds, each of which closes a band."""
+    if isinstance(bins, Integral):
+        count = checked_count("bins", bins, 1, MOST_BANDS)
+        cuts = np.unique(scores_crossing(sample, np.arange(count) / count, of_total=True))[::-1]
+    else:
+        count, cuts = 0, cuts_for(sample, checked_thresholds("bins", bins))
+    cells, (occupied, lowest, highest) = cells_around(sample, cuts), cell_ranges(sample, cuts)
+    weights = cells.positives + cells.negatives
+    bands = equal_bands(weights, count) if count else np.arange(len(weights)) // 2
+    starts = band_starts(bands, occupied)
+    last = np.maximum.reduceat(np.arange(len(occupied)) * occupied, starts)
+    ends = sample.scale.scores(lowest[last]).tolist(), sample.scale.scores(highest[starts]).tolist()
+    spread = spread_of(sample, cells).merged(starts)
+    whole = sample.weight is None and sample.negative_factor == 1
+    totals = spread.totals.astype(int) if whole else spread.totals
+    outlines = [
+        {"score_min": min(scores), "score_max": max(scores), "rows": sum(total), "positives": total[1]}
+        for *scores, total in zip(*ends, totals.tolist(), strict=True)
+    ]
+    return Bands(cuts, starts, spread, outlines)
+
+
+def checked_thresholds(keyword: str, values: Any) -> Floats:
+    thresholds = np.atleast_1d(values)
+    is_usable = thresholds.dtype.kind in "fiu" and thresholds.ndim == 1
+    if not is_usable or not 0 < len(thresholds) <= MOST_BANDS or np.isnan(thresholds).any():
+        raise InputError(f"{option(keyword)} must be a list of 1 to {MOST_BANDS:,} scores.")
+    return thresholds
+
+
+def cuts_for(sample: Sample, thresholds: Array) -> Array:
+    """The distinct descending cuts of those thresholds that could flag anything."""
+    cuts = [sample.scale.cut(threshold) for threshold in thresholds.tolist()]
+    dtype = sample.scale.oriented(np.empty(0, sample.scale.dtype)).dtype
+    return np.unique(np.array([cut for cut in cuts if cut is not None], dtype))[::-1]
+
+
+def grades(sample: Sample) -> Array | None:
+    """Every distinct score, if they are few enough to be grades."""
+    cuts = landmarks(sample)
+    while len(cuts) <= _MOST_GRADES:
+        occupied, _, highest = cell_ranges(sample, cuts)
+        if not occupied[::2].any():
+            return sample.scale.scores(cuts)
+        cuts = highest[occupied]
+    return None

@@ -1,0 +1,55 @@
+"""The loosest threshold within a review budget, in all or for each period."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from rarescore.errors import InputError
+from rarescore.inputs.sample import Sample
+from rarescore.tally.flagging import totals_at
+from rarescore.tally.groups import flagged_by_group, rows_by_group
+from rarescore.tally.order import cell_ranges, scores_crossing
+
+MOST_PERIODS = 30_000
+_PERIOD = "period"
+
+
+def choose_within_budget(
+    sample: Sample, budget: float, date: object, per: str | None
+) -> tuple[Any, dict[str, Any] | None]:
+    """With a date column, the budget is for the average period that has any rows."""
+    if date is None:
+        return _loosest_within(sample, budget), None
+    per = per or "day"
+    rows, names = sample.rows.with_categories(_PERIOD, date, "dates", per=per, limit=MOST_PERIODS)
+    dated = replace(sample, rows=rows, memo={})
+    sizes = rows_by_group(dated, _PERIOD, len(names)).sum(axis=1)
+    if names[-1] is None and sizes[-1]:
+        raise InputError(
+            f"The date is missing for {sizes[-1]:,} of the rows, so they belong to no {per}. "
+            "Fill in their dates, or leave those rows out."
+        )
+    count = int(np.count_nonzero(sizes))
+    cut = _loosest_within(sample, budget * count)
+    flagged = flagged_by_group(dated, _PERIOD, len(names), cut)[sizes > 0]
+    return cut, {
+        "per": per,
+        "count": count,
+        "mean_flagged": float(flagged.mean()),
+        "most_flagged": float(flagged.max()),
+        "overflow_share": float((flagged > budget).mean()),
+    }
+
+
+def _loosest_within(sample: Sample, budget: float) -> Any:
+    (cut,) = scores_crossing(sample, np.array([budget]))
+    # Judged on the very sums that the point will show, so rounding cannot pass the budget.
+    while totals_at(sample, cut)[0].sum() > budget:
+        occupied, lowest, _ = cell_ranges(sample, np.array([cut]))
+        if not occupied[0]:
+            return None
+        cut = lowest[0]
+    return cut

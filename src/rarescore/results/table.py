@@ -1,0 +1,102 @@
+"""Named columns of equal length: every table and curve."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from rarescore.arrays import Array
+from rarescore.results.result import Immutable
+from rarescore.uncertainty.interval import Interval
+
+_SHOWN_ROWS = 10_000
+
+
+class Table(Immutable):
+    """Read-only columns, by name: `table["lift"]` or `table.lift`. Its length is its rows."""
+
+    _columns: dict[str, Array]
+
+    def __init__(self, columns: Mapping[str, Any]) -> None:
+        self._set(_columns={name: _read_only(values) for name, values in columns.items()})
+
+    @classmethod
+    def of_rows(cls, rows: Sequence[Mapping[str, Any]]) -> Table:
+        """A value that is an interval becomes three columns: x, x_low and x_high."""
+        columns: dict[str, list[Any]] = {}
+        for name, first in rows[0].items() if rows else ():
+            values = [row[name] for row in rows]
+            if isinstance(first, Interval):
+                columns[name] = [value.estimate for value in values]
+                columns[f"{name}_low"] = [value.low for value in values]
+                columns[f"{name}_high"] = [value.high for value in values]
+            else:
+                columns[name] = values
+        return cls(columns)
+
+    @property
+    def columns(self) -> list[str]:
+        return list(self._columns)
+
+    def keys(self) -> list[str]:
+        return self.columns
+
+    def __getitem__(self, name: str) -> Array:
+        if name not in self._columns:
+            raise KeyError(f"There is no column {name!r}. The columns are {self.columns}.")
+        return self._columns[name]
+
+    def __getattr__(self, name: str) -> Array:
+        if name.startswith("_") or name not in self._columns:
+            raise AttributeError(name)
+        return self._columns[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._columns)
+
+    def __len__(self) -> int:
+        return len(next(iter(self._columns.values()), ()))
+
+    def to_dicts(self) -> list[dict[str, Any]]:
+        """One dict a row, of plain Python values."""
+        rows = zip(*(values.tolist() for values in self._columns.values()), strict=True)
+        return [dict(zip(self._columns, row, strict=True)) for row in rows]
+
+    def to_pandas(self) -> Any:
+        import pandas as pd
+
+        return pd.DataFrame(self._columns, copy=True)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Table, (self._columns,)
+
+    def __repr__(self) -> str:
+        from rarescore.output.terminal import table_text
+
+        return table_text(self._shown()) if len(self) <= _SHOWN_ROWS else self._outline()
+
+    def _repr_html_(self) -> str | None:
+        from rarescore.output.notebook import table_html
+
+        return table_html(self._shown()) if len(self) <= _SHOWN_ROWS else None
+
+    def _shown(self) -> Any:
+        from rarescore.results.document import json_ready
+
+        return json_ready(self)
+
+    def _outline(self) -> str:
+        lines = [f"{name}: {np.array2string(self[name], precision=4)}" for name in self]
+        return "\n".join([f"{len(self):,} rows", *lines])
+
+
+def _read_only(values: Any) -> Array:
+    if not isinstance(values, np.ndarray):
+        kinds = {type(value) for value in values}
+        is_uniform = kinds <= {float, np.float64} or (len(kinds) == 1 and str not in kinds)
+        values = np.array(values, dtype=None if is_uniform else object)
+    view = values.view()
+    view.flags.writeable = False
+    return view

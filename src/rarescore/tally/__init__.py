@@ -1,0 +1,1 @@
+"""Cuts, counting and merging: the only code that loops over rows."""

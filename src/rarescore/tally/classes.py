@@ -1,0 +1,67 @@
+"""Passes over rows with several classes, where each sample is one class against the rest."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from rarescore.arrays import Array, Floats
+from rarescore.inputs.checks import LABEL
+from rarescore.inputs.rows import Batch, add_each
+from rarescore.inputs.sample import Sample
+from rarescore.tally.counting import assemble, negatives_around, tally_of
+from rarescore.tally.distinct import distinct
+from rarescore.tally.search import locator
+from rarescore.tally.tally import Cells, Tally
+
+
+def predicted_classes(samples: Sequence[Sample], batch: Batch) -> Array:
+    """The class with the best score; of equals, the first."""
+    best, predicted = samples[0].scores(batch), np.zeros(batch.size, np.intp)
+    for place, sample in enumerate(samples[1:], 1):
+        scores = sample.scores(batch)
+        predicted[scores > best] = place
+        best = np.maximum(best, scores)
+    return predicted
+
+
+def class_confusion(samples: Sequence[Sample]) -> Floats:
+    first, count = samples[0], len(samples)
+
+    def of_batch(batch: Batch) -> Array:
+        places = batch[LABEL].astype(np.intp) * count + predicted_classes(samples, batch)
+        return np.bincount(places, first.given_weights(batch), count**2)
+
+    return first.rows.reduce(of_batch).reshape(count, count).astype(np.float64)
+
+
+def pairwise_aucs(samples: Sequence[Sample]) -> Floats:
+    """At [i, j], the ROC AUC of class i against class j alone, on class i's scores."""
+
+    def against_each(sample: Sample) -> Floats:
+        cells = Cells.of(tally_of(sample))
+        outranking = np.cumsum(cells.positives) - cells.positives / 2
+        locate = locator(sample, cells.cuts)
+
+        def of_batch(batch: Batch) -> Array:
+            pairs = outranking.take(locate(sample.scores(batch))) * sample.weights(batch)
+            return np.bincount(batch[LABEL], pairs, len(samples))
+
+        return sample.rows.reduce(of_batch)
+
+    totals = np.array([tally_of(sample).positives for sample in samples])
+    return np.array([against_each(sample) for sample in samples]) / np.outer(totals, totals)
+
+
+def pooled_tally(samples: Sequence[Sample]) -> Tally:
+    """The tally of all the samples' rows together, from which micro averages come."""
+    tallies = [tally_of(sample) for sample in samples]
+    ascending, weights = distinct(
+        np.concatenate([tally.cuts for tally in tallies]),
+        np.concatenate([tally.positives_at_cut for tally in tallies]),
+    )
+    around = negatives_around(samples[0], ascending[::-1])
+    for sample in samples[1:]:
+        around = add_each(around, negatives_around(sample, ascending[::-1]))
+    return assemble(ascending, weights, around)

@@ -1,0 +1,123 @@
+"""The independent units of a sample, which are its rows or its clusters, and their sizes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from rarescore.arrays import Array, Floats, ratio
+from rarescore.inputs.rows import Batch
+from rarescore.inputs.sample import Sample
+from rarescore.tally.distinct import distinct
+from rarescore.tally.search import locator
+
+# Independent clusters pooled at random are still independent, so past this many they are pooled:
+# a variance stays unbiased, gains about 0.5% of noise, and takes bounded memory.
+MOST_GROUPS = 1 << 16
+
+
+class Groups(NamedTuple):
+    of: Callable[[Batch], Array]
+    size: int
+
+
+def cluster_groups(sample: Sample, most: int = MOST_GROUPS) -> Groups:
+    """Number each row's cluster, pooling clusters where there are more than `most`."""
+    column = sample.cluster
+    assert column is not None
+    keys = _cluster_keys(sample, column)
+    if len(keys) > most:
+        return Groups(lambda batch: (batch[column] % np.uint64(most)).view(np.int64), most)
+    locate = locator(sample, keys[::-1])
+    return Groups(lambda batch: locate(batch[column]) >> 1, len(keys))
+
+
+def resampling_groups(sample: Sample, most: int, seed: int) -> Groups:
+    """Groups to draw in place of rows: the clusters, or else rows pooled at random."""
+    if sample.cluster is not None:
+        return cluster_groups(sample, most)
+    return Groups(
+        lambda batch: np.random.default_rng([seed, batch.seed]).integers(most, size=batch.size), most
+    )
+
+
+def _cluster_keys(sample: Sample, column: str) -> Array:
+    """The ascending distinct keys, or just enough of them to show that there are too many."""
+
+    def first_distinct(keys: Array) -> Array:
+        return distinct(keys)[0][: MOST_GROUPS + 1]
+
+    def of_batch(batch: Batch) -> Array:
+        head = first_distinct(batch[column][: 2 * MOST_GROUPS].copy())
+        settled = len(head) > MOST_GROUPS or batch.size <= 2 * MOST_GROUPS
+        return head if settled else first_distinct(batch[column].copy())
+
+    if "clusters" not in sample.memo:
+        sample.memo["clusters"] = sample.rows.reduce(
+            of_batch, lambda first, second: first_distinct(np.concatenate([first, second]))
+        )
+    return sample.memo["clusters"]
+
+
+class Sizes(NamedTuple):
+    """Each field holds the negatives' value, then the positives'. Weights are population weights.
+
+    Effective counts are Kish's: how many equal units would be as informative.
+    """
+
+    totals: Floats
+    effective_rows: Floats
+    effective_units: Floats
+    units: Floats
+
+    @property
+    def row_weights(self) -> Floats:
+        return ratio(self.totals, self.effective_rows, undefined=1.0)
+
+    @property
+    def rows_per_unit(self) -> float:
+        """In the rarer class, whose clusters are what limits the evidence."""
+        rarer = self.effective_rows.argmin()
+        return max(ratio(self.effective_rows[rarer], self.effective_units[rarer], 1.0), 1.0)
+
+    @property
+    def evidence(self) -> Floats:
+        """How many independent rows each class is worth, if a cluster's rows were all alike."""
+        return np.maximum(self.effective_rows / self.rows_per_unit, self.effective_units)
+
+
+def sizes_of(sample: Sample) -> Sizes:
+    if "sizes" not in sample.memo:
+        sample.memo["sizes"] = _given_sizes(sample)
+    given: Sizes = sample.memo["sizes"]
+    if sample.negative_factor == 1:
+        return given
+    return given._replace(totals=given.totals * (sample.negative_factor, 1.0))
+
+
+def _given_sizes(sample: Sample) -> Sizes:
+    rows = np.array([sample.n_negative, sample.n_positive], np.float64)
+    totals = squares = rows
+    if sample.weight is not None:
+        totals, squares, rows = sample.rows.reduce(lambda batch: _weight_sums(sample, batch))
+    effective_rows = rows if sample.weight is None else ratio(totals**2, squares, undefined=0.0)
+    if sample.cluster is None:
+        return Sizes(totals, effective_rows, effective_rows, rows)
+    groups = cluster_groups(sample)
+
+    def by_group(batch: Batch) -> Array:
+        places = 2 * groups.of(batch) + sample.positives(batch)
+        return np.bincount(places, sample.given_weights(batch), 2 * groups.size)
+
+    table = sample.rows.reduce(by_group).reshape(-1, 2).astype(np.float64)
+    effective_units = ratio(totals**2, (table**2).sum(axis=0), undefined=0.0)
+    return Sizes(totals, effective_rows, effective_units, np.count_nonzero(table, axis=0) * 1.0)
+
+
+def _weight_sums(sample: Sample, batch: Batch) -> Floats:
+    weights, positive = sample.given_weights(batch), sample.positives(batch)
+    assert weights is not None
+    classes = weights[~positive], weights[positive]
+    return np.array([[w.sum(), np.square(w).sum(), np.count_nonzero(w)] for w in classes]).T

@@ -1,0 +1,106 @@
+"""Rows sorted within each batch and class, once. Questions of order are then look-ups."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from rarescore.arrays import Array, Bools, Floats
+from rarescore.inputs.rows import Batch, Merge
+from rarescore.inputs.sample import Sample
+
+Result = TypeVar("Result")
+
+# Each batch is searched for every cut, so it should hold many more rows than there are cuts.
+ROWS_PER_CUT = 16
+_ROWS_PER_BATCH = 1 << 20
+
+
+class Ranked(NamedTuple):
+    """One class's ascending scores, and the weight of the top 0, 1, 2... of them if weighted."""
+
+    scores: Array
+    running: Floats | None = None
+
+    @classmethod
+    def of(cls, scores: Array, chosen: Bools, weights: Floats | None = None) -> Ranked:
+        scores, weights = select(scores, chosen, weights)
+        if weights is None:
+            scores.sort()
+            return cls(scores)
+        order = scores.argsort()
+        running = np.zeros(len(scores) + 1)
+        np.cumsum(weights.take(order)[::-1], out=running[1:])
+        return cls(scores.take(order), running)
+
+    def rows_around(self, cuts: Array) -> tuple[Array, Array]:
+        """How many rows are above each of the descending cuts, and how many at or above it."""
+        scores, ascending = self.scores, cuts[::-1]
+        below = scores.searchsorted(ascending)
+        at_or_above = len(scores) - below[::-1]
+        if len(cuts) > 64 and len(scores) and not (scores.take(below, mode="clip") == ascending).any():
+            return at_or_above, at_or_above  # no ties, so no second search
+        return len(scores) - scores.searchsorted(ascending, "right")[::-1], at_or_above
+
+    def weight_around(self, cuts: Array) -> tuple[Floats, Floats, float]:
+        """The weight above each cut, at or above it, and in all."""
+        above, at_or_above = self.rows_around(cuts)
+        if self.running is None:
+            return above.astype(np.float64), at_or_above.astype(np.float64), float(len(self.scores))
+        return self.running.take(above), self.running.take(at_or_above), float(self.running[-1])
+
+    def cell_bounds(self, cuts: Array) -> Array:
+        """Cell i holds the rows from bounds[i] up to bounds[i + 1], counted from the top."""
+        bounds = np.empty(2 * len(cuts) + 2, np.intp)
+        bounds[0], bounds[-1] = 0, len(self.scores)
+        bounds[1:-1:2], bounds[2:-1:2] = self.rows_around(cuts)
+        return bounds
+
+
+def select(scores: Array, chosen: Bools, weights: Floats | None) -> tuple[Array, Floats | None]:
+    """Copies of the chosen rows. One that weighs nothing is as good as absent."""
+    if weights is None:
+        # A mask is quickest where it seldom changes; elsewhere its branches are mispredicted.
+        nearly_all = len(scores) < 2048 or np.count_nonzero(chosen) > 0.95 * len(scores)
+        return scores[chosen] if nearly_all else scores.compress(chosen), None
+    rows = chosen.nonzero()[0]
+    weights = weights.take(rows)
+    if not weights.all():
+        rows, weights = rows[weights > 0], weights[weights > 0]
+    return scores.take(rows), weights
+
+
+def reduce_ranked(
+    sample: Sample,
+    work: Callable[[Ranked, Ranked], Result],
+    merge: Merge = operator.add,
+    n_cuts: int = 0,
+) -> Result:
+    """Merge `work(positives, negatives)` over the batches."""
+    if "ranked" not in sample.memo:
+        at_least = max(ROWS_PER_CUT * sample.n_positive, min(sample.rows.count // 8, _ROWS_PER_BATCH))
+        sample.memo["ranked"] = sample.rows.prepared(partial(_rank, sample), at_least)
+    weighted = sample.weight is not None
+
+    def on_classes(batch: Batch) -> Result:
+        positives, negatives = (
+            Ranked(batch[side], batch[f"{side} running"] if weighted else None) for side in "+-"
+        )
+        return work(positives, negatives)
+
+    return sample.memo["ranked"].reduce(on_classes, merge, ROWS_PER_CUT * n_cuts)
+
+
+def _rank(sample: Sample, batch: Batch) -> dict[str, Array]:
+    scores, positive = sample.scores(batch), sample.positives(batch)
+    weights = sample.given_weights(batch)
+    columns = {}
+    for side, chosen in ("+", positive), ("-", ~positive):
+        columns[side], running = Ranked.of(scores, chosen, weights)
+        if running is not None:
+            columns[f"{side} running"] = running
+    return columns

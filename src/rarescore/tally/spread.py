@@ -1,0 +1,87 @@
+"""How the totals of a few cells vary from sample to sample, under weights and clusters."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from rarescore.arrays import Array, Floats, ratio
+from rarescore.inputs.rows import Batch
+from rarescore.inputs.sample import Sample
+from rarescore.tally.clusters import MOST_GROUPS, Groups, Sizes, cluster_groups, sizes_of
+from rarescore.tally.search import locator
+from rarescore.tally.tally import Cells
+
+_MOST_ENTRIES = 1 << 21
+
+
+class Spread(NamedTuple):
+    """Arrays are indexed by cell and class, negatives first."""
+
+    totals: Floats
+    squares: Floats  # the sum of the rows' squared weights
+    by_cluster: Floats | None  # the totals of each cluster, along a first axis
+    sizes: Sizes
+    classes_fixed: bool  # by a stated prevalence
+
+    @property
+    def row_weights(self) -> Floats:
+        """The typical weight of a row in each cell; in an empty one, its class's."""
+        return np.where(self.totals > 0, ratio(self.squares, self.totals), self.sizes.row_weights)
+
+    def variance(self, influence: Floats) -> float:
+        """Of the sum of `influence` times the totals."""
+        if self.classes_fixed:
+            means = ratio((influence * self.totals).sum(axis=0), self.totals.sum(axis=0), 0.0)
+            influence = influence - means
+        if self.by_cluster is None:
+            total, rows = (influence * self.totals).sum(), self.sizes.effective_rows.sum()
+            return max(float((influence**2 * self.squares).sum() - total**2 / rows), 0.0)
+        sums = np.einsum("gcs,cs->g", self.by_cluster, influence)
+        units = self.sizes.units.min()
+        return float(((sums - sums.mean()) ** 2).sum() * units / max(units - 1, 1))
+
+    def merged(self, starts: Sequence[int] | Array) -> Spread:
+        """Join the cells from each start up to the next."""
+        return self._replace(
+            totals=np.add.reduceat(self.totals, starts),
+            squares=np.add.reduceat(self.squares, starts),
+            by_cluster=None if self.by_cluster is None else np.add.reduceat(self.by_cluster, starts, 1),
+        )
+
+
+def spread_of(sample: Sample, cells: Cells) -> Spread:
+    totals, by_cluster = cells.by_class(), None
+    if sample.cluster is not None:
+        groups = cluster_groups(sample, max(min(MOST_GROUPS, _MOST_ENTRIES // totals.size), 64))
+        by_cluster = group_totals(sample, cells.cuts, groups)
+    fixed = sample.stated_prevalence is not None
+    return Spread(totals, squared_weights(sample, cells), by_cluster, sizes_of(sample), fixed)
+
+
+def squared_weights(sample: Sample, cells: Cells) -> Floats:
+    """The sum of the rows' squared population weights, by cell and class."""
+    if sample.weight is None:
+        return cells.by_class() * (sample.negative_factor, 1.0)
+    locate = locator(sample, cells.cuts)
+
+    def of_batch(batch: Batch) -> Array:
+        places = 2 * locate(sample.scores(batch)) + sample.positives(batch)
+        return np.bincount(places, sample.weights(batch) ** 2, 2 * len(cells.positives))
+
+    return sample.rows.reduce(of_batch).reshape(-1, 2)
+
+
+def group_totals(sample: Sample, cuts: Array, groups: Groups) -> Floats:
+    """Population weight by group, cell and class."""
+    locate, n_cells = locator(sample, cuts), 2 * len(cuts) + 1
+
+    def of_batch(batch: Batch) -> Array:
+        places = 2 * (groups.of(batch) * n_cells + locate(sample.scores(batch)))
+        places += sample.positives(batch)
+        return np.bincount(places, sample.given_weights(batch), groups.size * n_cells * 2)
+
+    table = sample.rows.reduce(of_batch, at_least=1 << 20)
+    return table.reshape(groups.size, n_cells, 2) * (sample.negative_factor, 1.0)

@@ -1,0 +1,1 @@
+"""Intervals and tests. docs/intervals.md gives each method and its measured coverage."""

@@ -1,0 +1,59 @@
+"""Pointwise 95% bands for the curves: each class's exact binomial margin, in quadrature."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from rarescore.arrays import Floats
+from rarescore.tally.clusters import Sizes
+from rarescore.tally.tally import Tally
+from rarescore.uncertainty.rates import lower_share
+
+_TAIL = 0.025
+
+
+def roc_vertices(tally: Tally, kept: Floats | slice = slice(None)) -> tuple[Floats, Floats]:
+    """FPR and TPR just before and at each kept cut, between (0, 0) and (1, 1)."""
+    tp = tally.tp[kept]
+    fpr = np.column_stack([tally.fp_above[kept], tally.fp[kept]]).ravel() / tally.negatives
+    tpr = np.column_stack([tp - tally.positives_at_cut[kept], tp]).ravel() / tally.positives
+    return np.concatenate([[0], fpr, [1]]), np.maximum.accumulate(np.concatenate([[0], tpr, [1]]))
+
+
+def _limits(share: Floats, rows: float) -> tuple[Floats, Floats]:
+    unit = 1 / rows
+    return (
+        lower_share(share, unit, 1 - share, unit, _TAIL),
+        1 - lower_share(1 - share, unit, share, unit, _TAIL),
+    )
+
+
+def roc_band(fpr: Floats, tpr: Floats, sizes: Sizes) -> tuple[Floats, Floats, Floats]:
+    """A grid of FPRs, and the limits of TPR there, for the curve with these vertices."""
+    negatives, positives = sizes.evidence
+    grid = np.union1d(np.linspace(0, 1, 101), np.geomspace(min(1 / negatives, 0.01), 1, 60))
+    found = np.interp(grid, fpr, tpr)
+    low, high = (
+        np.hypot(own - found, np.interp(other, fpr, tpr) - found)
+        for own, other in zip(_limits(found, positives), _limits(grid, negatives), strict=True)
+    )
+    lowest = np.where(grid == 1, 1, found - low).clip(0, 1)
+    return grid, np.maximum.accumulate(lowest), np.maximum.accumulate((found + high).clip(0, 1))
+
+
+def pr_band(fpr: Floats, tpr: Floats, sizes: Sizes) -> tuple[Floats, Floats, Floats]:
+    """A grid of recalls, and the limits of precision there."""
+    negatives, positives = sizes.evidence
+    grid = np.linspace(0, 1, 101)[1:]
+
+    def fpr_at(recall: Floats) -> Floats:
+        return np.interp(recall * (1 - 1e-9), tpr, fpr)
+
+    paid = fpr_at(grid)
+    fewer, more = (
+        np.hypot(own - paid, fpr_at(other) - paid)
+        for own, other in zip(_limits(paid, negatives), _limits(grid, positives), strict=True)
+    )
+    odds = sizes.totals[0] / sizes.totals[1]
+    low, high = (grid / (grid + odds * rate.clip(0, 1)) for rate in (paid + more, paid - fewer))
+    return grid, low, high

@@ -1,0 +1,177 @@
+"""Tests of whether two figures differ: on the same rows, or on independent samples."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from rarescore.arrays import Floats
+from rarescore.inputs.sample import Sample
+from rarescore.measures.roc import roc_auc
+from rarescore.tally.clusters import sizes_of
+from rarescore.tally.counting import tally_of
+from rarescore.tally.influence import Influence, variances
+from rarescore.tally.tally import Cells
+from rarescore.uncertainty import figures, influence
+from rarescore.uncertainty.bootstrap import replicated
+from rarescore.uncertainty.figures import FIGURES, Estimate
+from rarescore.uncertainty.interval import tail_of
+
+# Two models may agree on every positive seen and still differ on the next. Each test adds the
+# variance of this fraction of one positive on which they do.
+_UNSEEN = {"average_precision": 0.25, "pr_auc": 0.25, "ks": 0.75, "recall": 0.75}
+
+
+@dataclass(frozen=True)
+class Difference:
+    """The first figure minus the second, its interval, and a two-sided test of no difference."""
+
+    difference: float
+    low: float
+    high: float
+    statistic: float
+    p_value: float
+    level: float
+    method: str
+
+    def __repr__(self) -> str:
+        return (
+            f"difference {self.difference:+.4g} ({100 * self.level:g}% interval {self.low:+.4g} "
+            f"to {self.high:+.4g}), p = {self.p_value:.3g}, {self.method}"
+        )
+
+    def times(self, factor: float) -> Difference:
+        scaled = (factor * value for value in (self.difference, self.low, self.high))
+        return Difference(*scaled, self.statistic, self.p_value, self.level, self.method)
+
+
+class Contrast(NamedTuple):
+    """A difference and its variance, known to `freedom` degrees of freedom."""
+
+    difference: float
+    variance: float
+    freedom: float
+
+    def test(self, level: float, method: str, bound: float = 1.0) -> Difference:
+        from scipy.special import ndtr, ndtri, stdtr, stdtrit
+
+        difference, error, tail = float(self.difference), self.variance**0.5, tail_of(level)
+        with np.errstate(divide="ignore"):
+            statistic = float(np.divide(difference, error)) if difference else 0.0
+        if self.freedom == np.inf:
+            reach, beyond = ndtri(tail), ndtr(-abs(statistic))
+        else:
+            reach, beyond = stdtrit(self.freedom, tail), stdtr(self.freedom, -abs(statistic))
+        low, high = np.clip([difference + reach * error, difference - reach * error], -bound, bound)
+        return Difference(difference, float(low), float(high), statistic, float(2 * beyond), level, method)
+
+
+def paired_contrasts(
+    first: Influence, second: Influence, differences: dict[str, float]
+) -> dict[str, Contrast]:
+    """For each of the statistics that the two influences describe, in order."""
+    spreads = variances([first, second._replace(table=-second.table)])
+    evidence = float(sizes_of(first.sample).evidence.min())
+    contrasts = {}
+    for (name, difference), variance in zip(differences.items(), spreads.tolist(), strict=True):
+        unseen = _UNSEEN.get(name, 0.0) / evidence**2 if variance or difference else 0.0
+        contrasts[name] = Contrast(difference, variance + unseen, max(evidence - 1, 1))
+    return contrasts
+
+
+def figure_contrasts(first: Sample, second: Sample, names: Sequence[str]) -> dict[str, Contrast]:
+    tallies = tally_of(first), tally_of(second)
+    differences = {
+        name: float(FIGURES[name].measure(tallies[0]) - FIGURES[name].measure(tallies[1]))
+        for name in names
+    }
+    return paired_contrasts(_influence_on(first, names), _influence_on(second, names), differences)
+
+
+def _influence_on(sample: Sample, names: Sequence[str]) -> Influence:
+    cells = Cells.of(tally_of(sample))
+    term = figures.influence_on(sample, names, cells)
+    if "ks" in names:
+        evidence = sizes_of(sample).evidence
+        moving = influence.of_ks_with_moving_peak(cells, cells.tally(), *evidence)
+        term.table[names.index("ks")] = moving
+    return term
+
+
+def recall_contrast(first: Sample, second: Sample, budget: float, difference: float) -> Contrast:
+    """Of recall when each model flags as much as `budget` allows."""
+
+    def term(sample: Sample) -> Influence:
+        cells = Cells.of(tally_of(sample))
+        table = influence.of_recall_at_budget(cells, cells.tally(), budget)
+        return Influence(sample, cells, influence.for_sample(table, cells, sample)[None])
+
+    return paired_contrasts(term(first), term(second), {"recall": difference})["recall"]
+
+
+def cost_contrast(first: Influence, second: Influence, difference: float) -> Contrast:
+    """Of total cost, where each influence gives the price of a unit of weight in each cell."""
+    contrast = paired_contrasts(first, second, {"cost": difference})["cost"]
+    if not contrast.variance:
+        return contrast
+    dearest_row = (first.table[0] * sizes_of(first.sample).row_weights).max()
+    return contrast._replace(variance=contrast.variance + _UNSEEN["recall"] * dearest_row**2)
+
+
+def paired_delong(first: Sample, second: Sample, level: float) -> Difference:
+    contrast = figure_contrasts(first, second, ["roc_auc"])["roc_auc"]
+    return contrast._replace(freedom=np.inf).test(level, "delong", bound=np.inf)
+
+
+def paired_bootstrap(
+    first: Sample, second: Sample, name: str, level: float, resamples: int, seed: int
+) -> Difference:
+    measure = FIGURES[name].measure
+    one, other = (replicated(each, measure, resamples, seed, paired=True) for each in (first, second))
+    difference = measure(tally_of(first)) - measure(tally_of(second))
+    return Contrast(difference, float(np.nanvar(one - other, ddof=1)), np.inf).test(level, "bootstrap")
+
+
+def independent_delong(first: Sample, second: Sample, level: float) -> Difference:
+    """With Welch's degrees of freedom, as pROC has it."""
+    spreads = np.array([figures.delong_variance(first), figures.delong_variance(second)])
+    rows = np.array([first.rows.count, second.rows.count])
+    freedom = spreads.sum() ** 2 / (spreads**2 / (rows - 1)).sum() if spreads.any() else np.inf
+    difference = roc_auc(tally_of(first)) - roc_auc(tally_of(second))
+    return Contrast(difference, float(spreads.sum()), freedom).test(level, "delong", bound=np.inf)
+
+
+def independent(first: Estimate, second: Estimate, level: float) -> Difference:
+    """Combine the two intervals' margins in quadrature, which keeps their skew."""
+    from scipy.special import ndtr
+
+    difference = first.value - second.value
+
+    def limits(tail: float) -> tuple[float, float]:
+        (low, high), (other_low, other_high) = first.limits(tail), second.limits(tail)
+        return (
+            difference - float(np.hypot(first.value - low, other_high - second.value)),
+            difference + float(np.hypot(high - first.value, second.value - other_low)),
+        )
+
+    # The statistic is the normal deviate at which the interval first reaches zero.
+    excludes, includes = 0.0, 8.0
+    for _ in range(30):
+        middle = (excludes + includes) / 2
+        low, high = limits(ndtr(-middle))
+        excludes, includes = (excludes, middle) if low <= 0 <= high else (middle, includes)
+    statistic = float(np.copysign(excludes, difference))
+    low, high = np.clip(limits(tail_of(level)), -1, 1).tolist()
+    return Difference(difference, low, high, statistic, float(2 * ndtr(-excludes)), level, "mover")
+
+
+def holm(p_values: Sequence[float]) -> Floats:
+    """Adjust p-values so that the chance of any false alarm among them stays at the level."""
+    order = np.argsort(p_values, kind="stable")
+    adjusted = np.empty(len(order))
+    scaled = np.take(p_values, order) * np.arange(len(order), 0, -1)
+    adjusted[order] = np.minimum(np.maximum.accumulate(scaled), 1)
+    return adjusted

@@ -1,0 +1,70 @@
+"""Thresholds at which the population's rate, not just the sample's, meets a limit."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from rarescore.arrays import Array, Floats, ratio
+from rarescore.inputs.sample import Sample
+from rarescore.measures.confusion import Confusion
+from rarescore.measures.thresholds import LIMITS, meets
+from rarescore.tally.clusters import sizes_of
+from rarescore.tally.counting import tally_of
+from rarescore.tally.spread import squared_weights
+from rarescore.tally.tally import Cells
+from rarescore.uncertainty.rates import lower_share
+
+# Precision can rise and fall along the cuts, so one of many may pass by luck. The search starts
+# only at a cut that passes with this share of the risk, and stops at the first failure after it.
+_RISK_TO_START = 1 / 8
+
+
+class Bounds:
+    """One-sided exact binomial bounds on a rule's rate, at each cut."""
+
+    def __init__(self, sample: Sample, rule: str, design_effect: float) -> None:
+        tally = tally_of(sample)
+        self._rule = rule
+        self._totals = Confusion.of(tally.tp, tally.fp, tally.positives, tally.negatives)
+        running = np.cumsum(squared_weights(sample, Cells.of(tally)), axis=0)
+        squares = Confusion.of(*running[1::2].T[::-1], *running[-1, ::-1])
+        negative, positive = sizes_of(sample).row_weights
+        typical = Confusion(positive, negative, positive, negative)
+        self._units = Confusion(
+            *(
+                design_effect * np.where((total > 0) & (square > 0), ratio(square, total), usual)
+                for total, square, usual in zip(self._totals, squares, typical, strict=True)
+            )
+        )
+
+    def at(self, cuts: Array, risk: float) -> Floats:
+        """The worst value of the rate that the data leaves open."""
+        cells = {"precision": ("tp", "fp"), "recall": ("tp", "fn"), "fpr": ("tn", "fp")}
+        rate = LIMITS[self._rule][0]
+        part, rest = (
+            (getattr(self._totals, cell)[cuts], getattr(self._units, cell)[cuts])
+            for cell in cells[rate]
+        )
+        bound = lower_share(*part, *rest, risk)
+        return 1 - bound if rate == "fpr" else bound
+
+    def passing(self, target: float, confidence: float) -> Array:
+        """The cuts that can be promised to meet the target."""
+        risk, rate = 1 - confidence, getattr(self._totals, LIMITS[self._rule][0])
+        cuts = np.flatnonzero(meets(self._rule, rate, target))
+
+        def passes(among: Array, risk: float) -> Array:
+            return meets(self._rule, self.at(among, risk), target)
+
+        if self._rule != "min_precision":
+            return cuts[passes(cuts, risk)]
+        starts = cuts[passes(cuts, risk * _RISK_TO_START)]
+        if not len(starts):
+            return starts
+        later = np.arange(starts[-1], cuts[-1] + 1)
+        return later[np.logical_and.accumulate(passes(later, risk))]
+
+    def best_promise(self, confidence: float) -> float:
+        risk = (1 - confidence) * (_RISK_TO_START if self._rule == "min_precision" else 1)
+        bounds = self.at(np.arange(len(self._totals.tp)), risk)
+        return float(bounds.max() if LIMITS[self._rule][1] else bounds.min())

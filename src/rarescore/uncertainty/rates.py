@@ -1,0 +1,111 @@
+"""Intervals for figures that are functions of a few cells' totals."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import numpy as np
+
+from rarescore.arrays import Array, Floats, Numbers
+from rarescore.measures.confusion import Confusion
+from rarescore.tally.spread import Spread
+from rarescore.uncertainty.interval import Interval, tail_of
+
+_DRAWS = 4000
+# A threshold's spread has two cells, flagged then not, so its totals flatten to this order.
+FP, TP, TN, FN = np.eye(4, dtype=bool).reshape(4, 2, 2)
+SHARES = {
+    "precision": (TP, FP),
+    "recall": (TP, FN),
+    "specificity": (TN, FP),
+    "fpr": (FP, TN),
+    "fnr": (FN, TP),
+    "npv": (TN, FN),
+}
+_RANGES = {"mcc": (-1.0, 1.0), "youden": (-1.0, 1.0), "lift": (0.0, np.inf)}
+
+
+def confusion_of(totals: Floats) -> Confusion:
+    (fp, tp), (tn, fn) = totals
+    return Confusion(tp, fp, fn, tn)
+
+
+def rate_interval(spread: Spread, rate: str, level: float, seed: int = 0) -> Interval:
+    def figure(totals: Floats) -> Numbers:
+        return getattr(confusion_of(totals), rate)
+
+    if rate in SHARES:
+        limits = share_limits(spread, *SHARES[rate], tail_of(level))
+        return Interval.around(figure(spread.totals), *limits, level, "clopper-pearson")
+    return simulated_interval(spread, figure, level, _RANGES.get(rate, (0.0, 1.0)), seed)
+
+
+def design_effect(spread: Spread, influence: Floats) -> float:
+    """The variance over what independent rows would give.
+
+    Where few clusters reach the deciding cell this cannot be measured, so one more cluster of
+    identical rows is counted in it.
+    """
+    rows = spread.sizes.rows_per_unit
+    one_row = float(np.max((influence * spread.row_weights) ** 2))
+    if not one_row:
+        return 1.0
+    independent = float((influence**2 * spread.squares).sum())
+    return (spread.variance(influence) + rows**2 * one_row) / (independent + rows * one_row)
+
+
+def share_design_effect(spread: Spread, part: Array, rest: Array) -> float:
+    if spread.by_cluster is None and not spread.classes_fixed:
+        return 1.0
+    return design_effect(spread, part * spread.totals[rest].sum() - rest * spread.totals[part].sum())
+
+
+def share_limits(spread: Spread, part: Array, rest: Array, tail: float) -> tuple[float, float]:
+    """Limits of the weight in the `part` cells, as a share of that in `part` and `rest`."""
+    effect, sides = share_design_effect(spread, part, rest), []
+    for cells in part, rest:
+        total = float(spread.totals[cells].sum())
+        unit = spread.squares[cells].sum() / total if total else spread.row_weights[cells].max()
+        sides += [total, effect * float(unit)]
+    return lower_share(*sides, tail), 1 - lower_share(*sides[2:], *sides[:2], tail)
+
+
+def lower_share(
+    part: Numbers, part_unit: Numbers, rest: Numbers, rest_unit: Numbers, tail: float
+) -> Numbers:
+    """Clopper and Pearson's lower limit, where rows come in units of unequal weight."""
+    from scipy.special import betaincinv
+
+    rows = betaincinv(np.maximum(part / part_unit, 1e-9), rest / rest_unit + 1, tail) * (part > 0)
+    return rows * part_unit / (rows * part_unit + (1 - rows) * rest_unit)
+
+
+def simulated_interval(
+    spread: Spread,
+    figure: Callable[[Floats], Numbers],
+    level: float,
+    bounds: tuple[float, float] = (-np.inf, np.inf),
+    seed: int = 0,
+) -> Interval:
+    """Draw each cell's total from a gamma distribution, and read the limits off the figure.
+
+    As in Clopper and Pearson's interval, each limit adds one row where it pulls that way.
+    """
+    tail, totals, units = tail_of(level), spread.totals, spread.row_weights
+    estimate = float(figure(totals))
+    nudged = totals + units * 1e-6
+    steps = np.eye(totals.size).reshape(*totals.shape, -1) * (nudged * 1e-4)[..., None]
+    slopes = (figure(nudged[..., None] + steps) - figure(nudged)).reshape(totals.shape)
+    slopes /= nudged * 1e-4
+    effect = design_effect(spread, slopes)
+    pull = slopes * units
+    random, limits = np.random.default_rng(seed), []
+    for direction, chance in (-1, tail), (1, 1 - tail):
+        # The added row is shared among the cells that pull this way, by how hard each does.
+        pulling = np.maximum(direction * pull, 0)
+        added = pulling / (pulling.sum() or 1)
+        shapes = totals / (units * effect) + added + 1e-9
+        draws = random.gamma(shapes[..., None], (units * effect)[..., None], (*totals.shape, _DRAWS))
+        values = np.sort(figure(draws))
+        limits.append(values[round(chance * max(np.count_nonzero(values == values) - 1, 0))])
+    return Interval.around(estimate, *np.clip(limits, *bounds), level, "gamma")
