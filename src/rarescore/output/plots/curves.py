@@ -1,0 +1,139 @@
+"""The curves that run along the threshold: ROC, precision-recall, K-S and cost."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.lines import Line2D
+from matplotlib.ticker import EngFormatter
+
+from rarescore.output.plots.chart import COLOURS, GREY, INK, UNIT_RANGE, Chart
+from rarescore.output.plots.lettering import short
+from rarescore.output.views import CostView, KsView, PrView, RocView
+from rarescore.output.wording import rule_name
+
+# Under this average precision, a linear axis would press the whole curve onto the floor.
+_LOG_PRECISION_BELOW = 0.05
+_MOST_BANDS = 3
+_LOG_GRID = np.r_[0, np.geomspace(1e-8, 1, 161)]
+
+
+def roc(chart: Chart, views: Sequence[RocView]) -> None:
+    words = chart.words
+    if chart.log_fpr:
+        smallest = min(view.fpr[view.fpr > 0].min() for view in views)
+        chart.log_axis("x", float(np.clip(smallest / 2, 1e-6, 0.01)), 1.1)
+    is_log = chart.ax.get_xscale() == "log"
+    for view in views:
+        fpr, tpr = view.fpr, view.tpr
+        if is_log:  # straight runs bend on this axis
+            between = np.setdiff1d(_LOG_GRID, fpr)
+            places = fpr.searchsorted(between)
+            tpr = np.insert(tpr, places, np.interp(between, fpr, tpr))
+            fpr = np.insert(fpr, places, between)
+        label = chart.named(view.name, words("plot.auc_value", value=view.roc_auc))
+        line = chart.series(fpr, tpr, label)
+        _annotate(chart, view, line, len(views))
+    diagonal = _LOG_GRID if is_log else np.array([0, 1])
+    chart.reference(diagonal, diagonal, words("plot.chance"))
+    chart.ax.set_ylim(UNIT_RANGE)
+    if not is_log:
+        chart.ax.set_xlim(UNIT_RANGE)
+    chart.frame(words("plot.roc"), words("column.fpr"), words("plot.tpr"))
+
+
+def precision_recall(chart: Chart, views: Sequence[PrView]) -> None:
+    words = chart.words
+    is_faint = max(view.average_precision for view in views) < _LOG_PRECISION_BELOW
+    if (chart.is_fresh and is_faint) or chart.ax.get_yscale() == "log":
+        chart.log_axis("y", min(view.prevalence for view in views) / 2.5, 1.15)
+    else:
+        chart.ax.set_ylim(UNIT_RANGE)
+    levels = {view.prevalence for view in views}
+    for view in views:
+        label = chart.named(view.name, words("plot.ap_value", value=view.average_precision))
+        line = chart.series(view.recall, view.precision, label, drawstyle="steps-pre")
+        _annotate(chart, view, line, len(views))
+        chance = words(
+            "plot.chance_value" if len(levels) <= 2 else "plot.chance", value=view.prevalence
+        )
+        is_shared = chart.is_fresh and len(levels) == 1
+        chart.level(view.prevalence, chance, color=GREY if is_shared else line.get_color())
+    chart.ax.set_xlim(UNIT_RANGE)
+    chart.frame(words("plot.pr"), words("column.recall"), words("column.precision"))
+
+
+def _annotate(chart: Chart, view: RocView | PrView, line: Line2D, count: int) -> None:
+    """Add a curve's band and operating point. With several curves, one legend entry serves all."""
+    is_alone = count == 1 and chart.is_fresh
+    if view.band and count <= _MOST_BANDS:
+        chart.band(view.band, line, labelled=is_alone)
+    if mark := view.mark:
+        place = (
+            (mark.fpr, mark.recall) if isinstance(view, RocView) else (mark.recall, mark.precision)
+        )
+        rule = rule_name(mark.rule, chart.words)
+        label = chart.mark_label(mark) if count == 1 else chart.words("plot.marks", rule=rule)
+        chart.point(*place, chart.once(label), INK if is_alone else line.get_color())
+
+
+def ks(chart: Chart, views: Sequence[KsView]) -> None:
+    """One model shows both classes and their gap; models overlaid on it add only their gaps."""
+    words = chart.words
+    chart.score_axis(np.concatenate([view.thresholds for view in views]), views[0].peak.threshold)
+    is_alone = chart.is_fresh and len(views) == 1
+    for view in views:
+        # Each line starts from zero, where nothing is flagged.
+        thresholds = np.r_[view.thresholds[:1], view.thresholds]
+        tpr, fpr, gap = (np.r_[0, y][: len(thresholds)] for y in (view.tpr, view.fpr, view.gap))
+        peak = view.peak
+        has_peak = peak.threshold is not None and np.isfinite(peak.threshold)
+        key = "plot.ks_peak" if has_peak else "plot.ks_value"
+        figure = words(key, value=view.ks, threshold=peak.threshold_text)
+        if is_alone:
+            for rates, name, colour, dashes in (
+                (tpr, "positives_line", COLOURS[1], "-"),
+                (fpr, "negatives_line", GREY, (0, (4, 1.5))),
+            ):
+                look = {"color": colour, "linestyle": dashes, "linewidth": 1.3}
+                chart.line(thresholds, rates, words(f"plot.{name}"), drawstyle="steps-post", **look)
+        label = chart.named(view.name, words("plot.gap") if is_alone else figure)
+        line = chart.series(thresholds, gap, label, drawstyle="steps-post")
+        if peak.threshold is not None and has_peak:
+            height = peak.recall - peak.fpr
+            chart.point(peak.threshold, height, figure if is_alone else None, line.get_color(), "D")
+            if is_alone:
+                span = [peak.fpr, peak.recall]
+                chart.line([peak.threshold] * 2, span, color=line.get_color(), lw=0.9, alpha=0.7)
+        if is_alone and view.mark and view.mark.threshold is not None:
+            chart.point(view.mark.threshold, view.mark.recall, chart.mark_label(view.mark), INK)
+            chart.point(view.mark.threshold, view.mark.fpr, None, INK)
+    lowest = min(view.gap.min(initial=0) for view in views)
+    floor = 0 if chart.is_fresh else chart.ax.get_ylim()[0]
+    chart.ax.set_ylim(min(lowest + UNIT_RANGE[0], floor), UNIT_RANGE[1])
+    y_label = words("plot.share_flagged" if is_alone else "plot.rate_gap")
+    chart.frame(words("plot.ks"), words("column.threshold"), y_label)
+
+
+def cost(chart: Chart, views: Sequence[CostView]) -> None:
+    words = chart.words
+    chart.score_axis(np.concatenate([view.thresholds for view in views]), views[0].mark.threshold)
+    for view in views:
+        name = words("plot.total_cost") if view.name is None else short(view.name)
+        line = chart.series(view.thresholds, view.cost, name, drawstyle="steps-post")
+        chart.level(view.cost_of_flagging_nothing, words("plot.flag_nothing"))
+        if view.mark.threshold is not None:
+            least = words(
+                "plot.least_cost", value=view.least_cost, threshold=view.mark.threshold_text
+            )
+            chart.point(view.mark.threshold, view.least_cost, least, line.get_color(), "D")
+    # Flagging everything can cost so much that the minimum would be lost in the floor.
+    nothing = max(view.cost_of_flagging_nothing for view in views)
+    dearest = max(view.cost.max(initial=nothing) for view in views)
+    if nothing > 0:
+        top = 1.05 * min(dearest, 2.5 * nothing)
+        chart.ax.set_ylim(0, top if chart.is_fresh else max(top, chart.ax.get_ylim()[1]))
+    if nothing >= 10_000:
+        chart.ax.yaxis.set_major_formatter(EngFormatter(sep=""))
+    chart.frame(words("plot.cost"), words("column.threshold"), words("plot.total_cost"))

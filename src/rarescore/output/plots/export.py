@@ -1,0 +1,54 @@
+"""Figures as files. The same report gives the same bytes, whatever the user's settings."""
+
+from __future__ import annotations
+
+import io
+import threading
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import matplotlib as mpl
+from matplotlib import style
+from matplotlib.figure import Figure
+
+from rarescore.output.language import Words
+from rarescore.output.plots.lettering import Lettering
+from rarescore.output.plots.panels import fill_overview
+from rarescore.output.views import Report
+
+_SETTINGS: dict[str, Any] = {
+    "svg.hashsalt": "rarescore",  # else ids are random
+    "svg.fonttype": "none",  # text stays text, to be searched and edited
+    "pdf.fonttype": 42,  # journals refuse Type 3 fonts
+    "savefig.dpi": 200,
+}
+_UNDATED: dict[str, dict[str, None]] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
+_settings_in_use = threading.Lock()
+
+
+@contextmanager
+def own_settings() -> Iterator[None]:
+    """matplotlib takes these only from its global settings, so threads must take turns."""
+    with _settings_in_use, style.context(["default", _SETTINGS]), warnings.catch_warnings():
+        # Only SVG text reaches matplotlib with missing glyphs, and the viewer draws that.
+        warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not")
+        yield
+
+
+def figure_bytes(report: Report, file_format: str, words: Words, log_fpr: bool) -> bytes:
+    with own_settings():
+        lettering = Lettering(words, for_browser=file_format == "svg")
+        figure = Figure()
+        fill_overview(figure, report, lettering, log_fpr)
+        if lettering.uses_cjk_font:
+            # Most are OpenType CFF fonts, which matplotlib would mislabel as TrueType.
+            mpl.rcParams["pdf.fonttype"] = 3
+        return rendered(figure, file_format)
+
+
+def rendered(figure: Figure, file_format: str) -> bytes:
+    buffer = io.BytesIO()
+    figure.savefig(buffer, format=file_format, metadata=_UNDATED.get(file_format))
+    return buffer.getvalue()

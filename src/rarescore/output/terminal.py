@@ -1,0 +1,142 @@
+"""Summaries and tables as text. Users' text only ever enters as `Text`, never as markup."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from rich.cells import cell_len
+from rich.console import Console
+from rich.text import Text
+
+from rarescore.output.cells import Cell, Table, plain_table
+from rarescore.output.formats import printable
+from rarescore.output.language import Words, words_in
+from rarescore.output.outline import SUMMARY_ROWS, Outline, outline_of
+
+if TYPE_CHECKING:
+    from rarescore.output.views import Document
+
+_PLAIN_WIDTH = 80
+_WIDEST = 120
+_GAP = "  "
+# A line may break at a space, or after a Chinese character that no closing mark follows.
+_UNBREAKABLE = re.compile(r"(?:[^\s\u3000-\u9fff\uff00-\uffef]+|\S)[，。、；：）」]*\s*")
+
+
+def print_summary(document: Document, lang: str = "en") -> None:
+    console = Console()
+    for line in _summary(document, words_in(lang), min(console.width, _WIDEST)):
+        console.print(line, soft_wrap=True)
+
+
+def summary_text(document: Document, lang: str = "en") -> str:
+    return "\n".join(line.plain for line in _summary(document, words_in(lang), _PLAIN_WIDTH))
+
+
+def table_text(rows: Sequence[Mapping[str, Any]]) -> str:
+    if not rows:
+        return "(no rows)"
+    return "\n".join(line.plain for line in _table(plain_table(rows), _WIDEST))
+
+
+def _summary(document: Document, words: Words, width: int) -> Iterator[Text]:
+    outline = outline_of(document, words, SUMMARY_ROWS)
+    yield from _facts(outline, words, width)
+    yield Text()
+    yield from _wrapped(outline.verdict, width)
+    for table in outline.tables:
+        if not table.detail:
+            yield Text()
+            yield from _table(table, width)
+    for note in outline.left_out:
+        yield Text()
+        yield from _wrapped(note, width, "dim")
+    if outline.findings:
+        yield Text()
+        yield Text(words("section.findings"), "bold yellow")
+    for finding in outline.findings:
+        for index, line in enumerate(_wrapped(finding, width - 2)):
+            yield Text("  " if index else "- ") + line
+
+
+def _facts(outline: Outline, words: Words, width: int) -> Iterator[Text]:
+    line = Text.assemble((outline.title, "bold"))
+    for label, text in outline.facts:
+        fact = Text.assemble((words("join.label", label=label, text=""), "dim"), text)
+        if line.cell_len + len(_GAP) + fact.cell_len > width:
+            yield line
+            line = fact
+        else:
+            line = Text(_GAP).join([line, fact])
+    yield line
+
+
+def _wrapped(paragraph: str, width: int, style: str = "") -> Iterator[Text]:
+    """rich breaks only at spaces, which leaves Chinese lines ragged."""
+    line = ""
+    for piece in _UNBREAKABLE.findall(paragraph):
+        if line and cell_len(line + piece.rstrip()) > width:
+            yield Text(line.rstrip(), style)
+            line = ""
+        line += piece
+    yield Text(line.rstrip(), style)
+
+
+def _table(table: Table, width: int) -> Iterator[Text]:
+    """A table too wide for the screen first tightens its intervals, then continues below."""
+    for tight in (False, True):
+        columns = [
+            _column(heading, cells, tight)
+            for heading, cells in zip(table.headings, table.columns, strict=True)
+        ]
+        if _width(columns) <= width:
+            break
+    if table.title:
+        yield Text(table.title, "bold cyan")
+    for index, block in enumerate(_blocks(columns, width)):
+        if index:
+            yield Text()
+        for row in zip(*block, strict=True):
+            line = Text(_GAP).join(row)
+            line.rstrip()
+            yield line
+    for note in table.notes:
+        yield from _wrapped(note, width, "dim")
+
+
+def _width(columns: Sequence[Sequence[Text]]) -> int:
+    return sum(column[0].cell_len + len(_GAP) for column in columns) - len(_GAP)
+
+
+def _blocks(columns: list[list[Text]], width: int) -> Iterator[list[list[Text]]]:
+    """Runs of columns that fit, each led by the first column."""
+    block = columns[:2]
+    for column in columns[2:]:
+        if _width([*block, column]) > width:
+            yield block
+            block = columns[:1]
+        block.append(column)
+    yield block
+
+
+def _column(heading: str, cells: Sequence[Cell], tight: bool) -> list[Text]:
+    """The heading and the cells, all of one width."""
+    is_numeric = any(cell.is_number for cell in cells)
+    has_limits = any(cell.limits_text for cell in cells)
+    texts = [Text(" " + c.text, "dim") if c.style == "aside" else Text(c.text) for c in cells]
+    if has_limits:
+        _align(texts, right=True)
+        for text, cell in zip(texts, cells, strict=True):
+            limits = re.sub(r"\b0\.", ".", cell.limits_text) if tight else cell.limits_text
+            text.append(" " + limits, "dim")
+    column = [Text(printable(heading, 40), "bold"), *texts]
+    _align(column, right=is_numeric and not has_limits)
+    return column
+
+
+def _align(texts: Sequence[Text], *, right: bool) -> None:
+    width = max(text.cell_len for text in texts)
+    for text in texts:
+        (text.pad_left if right else text.pad_right)(width - text.cell_len)
