@@ -62,6 +62,11 @@ class Categories:
         self._trim, self._day_first = trim, day_first
         self._codes: dict[Any, int] = {}
 
+    @property
+    def seen(self) -> list[Any]:
+        """The values so far, in the order of their lasting codes."""
+        return list(self._codes)
+
     def values_of(self, column: Column) -> tuple[Array, list[Any]]:
         """One batch's codes and values; for periods, without their time of day."""
         return encode(_dates_only(column, self._title) if self._per else column)
@@ -78,9 +83,11 @@ class Categories:
 
     def settle(self) -> tuple[Array, list[Any]]:
         """The final code of each lasting code, and the names in order, None last."""
-        values = list(self._codes)
+        values = self.seen
         if self._trim:
-            values = [value.strip() or None if isinstance(value, str) else value for value in values]
+            values = [
+                value.strip() or None if isinstance(value, str) else value for value in values
+            ]
         if self._per:
             values = self._periods(values)
         names = sorted(dict.fromkeys(values), key=_natural_order)

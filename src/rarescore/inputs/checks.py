@@ -122,7 +122,8 @@ class Checks:
             raise InputError(
                 f"{self.rule.title} holds {described(strays)}, with no score column. Give one "
                 f"score column a class, and name the classes in that order with "
-                f"{option('labels')}. {self.rule.hint}".strip()
+                f"{option('labels')}. If the columns are rival models, use compare. "
+                f"{self.rule.hint}".strip()
             )
 
     def refuse_faults(self, census: Census, *, drop_missing: bool) -> None:

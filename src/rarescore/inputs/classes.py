@@ -12,9 +12,10 @@ import numpy as np
 from rarescore.arrays import Array
 from rarescore.errors import InputError, option
 from rarescore.inputs.categories import encode
-from rarescore.inputs.checks import LABEL
+from rarescore.inputs.checks import LABEL, Checks
 from rarescore.inputs.containers import as_column
 from rarescore.inputs.gate import Admitted, admit, named_columns
+from rarescore.inputs.labels import LabelRule
 from rarescore.inputs.rows import equals
 from rarescore.inputs.sample import Sample, on_one_scale
 from rarescore.inputs.source import listed
@@ -42,7 +43,9 @@ def admit_classes(
             f"Name each column's class once, in order, with {option('labels')}."
         )
     admitted = admit(y_true, columns, classes=labels, **keywords)
-    if absent := [label for label, rows in zip(labels, admitted.class_rows, strict=True) if not rows]:
+    if absent := [
+        label for label, rows in zip(labels, admitted.class_rows, strict=True) if not rows
+    ]:
         raise InputError(f"No row has the label {listed(absent)}. Leave out its score column.")
     return replace(admitted, samples=_against_the_rest(admitted)), labels
 
@@ -74,3 +77,12 @@ def _against_the_rest(admitted: Admitted) -> list[Sample]:
         replace(sample, rows=rows, positive=key, n_positive=int(count))
         for sample, key, count in zip(samples, derived, admitted.class_rows, strict=True)
     ]
+
+
+def class_codes(y_true: Any, labels: Sequence[Any]) -> Array:
+    """Each row's place among `labels`."""
+    checks = Checks(LabelRule(), {}, labels)
+    columns, census = checks.run({LABEL: as_column(y_true, "labels")})
+    checks.refuse_stray_labels(census)
+    checks.refuse_faults(census, drop_missing=False)
+    return columns[LABEL]

@@ -109,7 +109,7 @@ def _from_pandas(values: Any, what: str) -> Column:
         if missing.any():
             return Column(np.maximum(array.codes, 0), missing, names)
         return Column(array.codes, None, names)
-    if hasattr(array, "__arrow_array__") and values.dtype.kind != "O" or _is_text(values.dtype):
+    if (hasattr(array, "__arrow_array__") and values.dtype.kind != "O") or _is_text(values.dtype):
         return _from_arrow(array.__arrow_array__(), what)
     if values.dtype.kind == "M":  # times with a zone: their calendar day is the local one
         return Column(np.asarray(array.tz_localize(None)))

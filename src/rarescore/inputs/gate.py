@@ -40,9 +40,9 @@ class Provenance:
     names: Mapping[str, str]
     file: str | None = None
     paths: tuple[Path, ...] = ()
+    n_dropped: int = 0
     pos_label: Any = None
     neg_label: Any = None
-    n_dropped: int = 0
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ def admit(
     scores: Sequence[object],
     *,
     data: object = None,
-    pos_label: object = None,
+    pos_label: Any = None,
     direction: str = "higher",
     sample_weight: object = None,
     cluster: object = None,
@@ -115,7 +115,7 @@ def admit(
         for model in range(len(scores))
     ]
     file = origin.source.name if origin.source else None
-    provenance = Provenance(checks.names, file, origin.paths, *pair, dropped)
+    provenance = Provenance(checks.names, file, origin.paths, dropped, *pair)
     return Admitted(samples, provenance, census.class_rows)
 
 
@@ -152,17 +152,19 @@ def _read_local(
                 parts[key].append(spool.keep(array))
     if census.complete_rows == census.rows:
         del parts[COMPLETE]
-    stored = {key: part[0] if len(part) == 1 else Chain(part) for key, part in parts.items() if part}
+    stored = {
+        key: part[0] if len(part) == 1 else Chain(part) for key, part in parts.items() if part
+    }
     first = score_key(0)
     witness = (first, checks.names[first]) if first in checks.names else None
-    table = LocalTable(stored, census.rows, origin, None if borrow else spool, witness)
+    table = LocalTable(stored, census.rows, origin, spool, witness)
     return table, census, {key: column.dtype for key, column in stored.items()}
 
 
 def _check_in_parallel(
     raw: Mapping[str, Column], checks: Checks, private: Sequence[str]
 ) -> Iterator[tuple[dict[str, Array], Census]]:
-    """Check in cache-sized slices. Number arrays stay in one piece, so later passes need no joins."""
+    """Check in cache-sized slices. Numbers stay in one piece, so later passes need no joins."""
     count = len(next(iter(raw.values())).values)
     whole = {
         key: values if key in private else np.empty(count, values.dtype)

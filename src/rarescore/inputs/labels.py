@@ -103,7 +103,9 @@ class LabelRule(NamedTuple):
         merged: LabelCounts = {}
         for label in sorted(counts, key=lambda label: (-counts[label], str(label))):
             meaning = folded(label)
-            name = spelling.setdefault(meaning, label.strip() if isinstance(meaning, str) else meaning)
+            name = spelling.setdefault(
+                meaning, label.strip() if isinstance(meaning, str) else meaning
+            )
             merged[name] = merged.get(name, 0) + counts[label]
         return merged
 
@@ -164,7 +166,7 @@ def _two_values(column: Column) -> tuple[Bools, Any, Any, int] | None:
     Gives the rows of the second value, both values, and the count of the second.
     """
     values, _, names = column
-    found = _zeros_and_ones(values) if isinstance(values, np.ndarray) else None
+    found = zeros_and_ones(values) if isinstance(values, np.ndarray) else None
     if found is None:
         try:
             found = _first_and_other(values)
@@ -178,9 +180,10 @@ def _two_values(column: Column) -> tuple[Bools, Any, Any, int] | None:
     return None if is_missing(first) or is_missing(second) else (is_second, first, second, n_second)
 
 
-def _zeros_and_ones(values: Array) -> tuple[Bools, Any, Any, int] | None:
+def zeros_and_ones(values: Array) -> tuple[Bools, Any, Any, int] | None:
+    """The commonest coding, which needs the least work."""
     kind = values.dtype.kind
-    if kind not in "biu":
+    if kind not in "biuf":
         return None
     ones = values if kind == "b" else values == 1
     n_ones = int(np.count_nonzero(ones))
@@ -188,7 +191,8 @@ def _zeros_and_ones(values: Array) -> tuple[Bools, Any, Any, int] | None:
         return None
     if kind == "b":
         return ones, False, True, n_ones
-    return (ones, 0, 1, n_ones) if np.count_nonzero(values) == n_ones else None
+    n_nonzero = np.count_nonzero(values != 0 if kind == "f" else values)
+    return (ones, 0, 1, n_ones) if n_nonzero == n_ones else None
 
 
 def _first_and_other(values: Any) -> tuple[Bools, Any, Any, int] | None:

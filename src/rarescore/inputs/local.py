@@ -23,16 +23,14 @@ _REGROUPED_ROWS = 1 << 21
 
 @dataclass(frozen=True)
 class LocalTable:
-    """With no `spool`, the columns are borrowed for one question and nothing more is kept.
-
-    `witness` is the key and name of a streamed score column: reading it again beside any later
+    """`witness` is the key and name of a streamed score column: reading it again beside any later
     column shows that the source still has the same rows in the same order.
     """
 
     columns: Mapping[str, Stored]
     count: int
     origin: Origin
-    spool: Spool | None
+    spool: Spool
     witness: tuple[str, str] | None = None
 
     @property
@@ -53,20 +51,15 @@ class LocalTable:
             yield result
 
     def prepared(self, prepare: Callable[[Batch], Mapping[str, Array]], at_least: int) -> Batches:
-        spool = self.spool
-        if spool is None:
-            return PreparedEachTime(self, prepare, at_least)
-        made = self._map(prepare, at_least)
+        spool, made = self.spool, self._map(prepare, at_least)
         return _Kept([{key: spool.keep(array) for key, array in part.items()} for part in made])
 
     def regrouped(self, view: Callable[[Batch], Batch], key: str, n: int) -> list[Table]:
-        spool = self.spool or Spool()
-
         def regroup(batch: Batch) -> tuple[dict[str, Stored], Array]:
             batch = view(batch)
             codes = batch[key].astype(np.uint8 if n <= 256 else np.uint16)
             order = np.argsort(codes, kind="stable")  # a radix pass, not a comparison sort
-            moved = {name: spool.keep(batch[name].take(order)) for name in self.columns}
+            moved = {name: self.spool.keep(batch[name].take(order)) for name in self.columns}
             return moved, np.concatenate([[0], np.cumsum(np.bincount(codes, minlength=n))])
 
         parts, each_bounds = zip(*self._map(regroup, _REGROUPED_ROWS), strict=True)
@@ -83,7 +76,7 @@ class LocalTable:
 
     def with_numbers(self, key: str, column: object, what: str) -> Table:
         parts = (as_floats(part, what) for part in self._read_later(NUMBERS, column, what))
-        return self._with(key, Chain([self._keep(part) for part in parts]))
+        return self._with(key, Chain([self.spool.keep(part) for part in parts]))
 
     def with_categories(
         self, key: str, column: object, what: str, *, per: str | None, limit: int
@@ -94,11 +87,13 @@ class LocalTable:
             title, per=per, limit=limit, trim=origin.in_file, day_first=origin.day_first
         )
         parts = [
-            self._keep(categories.add(*categories.values_of(part)))
+            self.spool.keep(categories.add(*categories.values_of(part)))
             for part in self._read_later("category", column, what)
         ]
         final, names = categories.settle()
-        return self._with(key, Chain([self._keep(final.take(part[:])) for part in parts])), names
+        return self._with(
+            key, Chain([self.spool.keep(final.take(part[:])) for part in parts])
+        ), names
 
     def _read_later(self, role: str, column: object, what: str) -> Iterator[Column]:
         columns = {role: column}
@@ -118,9 +113,6 @@ class LocalTable:
             raise origin.changed()
         check_lengths({"rows": self.count, role: done}, {"rows": "rows", role: what})
 
-    def _keep(self, array: Array) -> Stored:
-        return self.spool.keep(array) if self.spool else array
-
     def _with(self, key: str, column: Stored) -> Table:
         return replace(self, columns={**self.columns, key: column})
 
@@ -131,19 +123,6 @@ def _same_scores(column: Column, stored: Array) -> bool:
         return False
     same = scores == stored
     return bool((same if missing is None else same | missing).all())
-
-
-@dataclass(frozen=True)
-class PreparedEachTime:
-    table: Batches
-    prepare: Callable[[Batch], Mapping[str, Array]]
-    at_least: int
-
-    def reduce(self, work: Callable[[Batch], Any], merge: Merge, at_least: int = 0) -> Any:
-        def prepare_and_work(batch: Batch) -> Any:
-            return work(Batch(self.prepare(batch).__getitem__, batch.size))
-
-        return self.table.reduce(prepare_and_work, merge, self.at_least)
 
 
 @dataclass(frozen=True)

@@ -66,7 +66,9 @@ class Origin:
     ) -> Iterator[dict[str, Column]]:
         """Yield the columns side by side: whole where they are in memory, else in batches."""
         found = {key: self.values_of(column) for key, column in columns.items()}
-        named = {key: name for key, name in found.items() if self.streamed and isinstance(name, str)}
+        named = {
+            key: name for key, name in found.items() if self.streamed and isinstance(name, str)
+        }
         whole = {key: as_column(found[key], what[key]) for key in found if key not in named}
         lengths = {key: len(column.values) for key, column in whole.items()}
         if not named or self.source is None:
@@ -82,7 +84,9 @@ class Origin:
             rows = slice(done, done := done + len(arrays[0]))
             if rows.start == done or any(length < done for length in lengths.values()):
                 continue
-            batch = {key: as_column(array, what[key]) for key, array in zip(named, arrays, strict=True)}
+            batch = {
+                key: as_column(array, what[key]) for key, array in zip(named, arrays, strict=True)
+            }
             yield {key: batch[key] if key in named else whole[key].part(rows) for key in found}
             progress.get()("Reading", done, getattr(self.source, "n_rows", None))
         check_lengths(dict.fromkeys(named, done) | lengths, what)

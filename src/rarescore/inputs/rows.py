@@ -16,6 +16,9 @@ Result = TypeVar("Result")
 Merge = Callable[[Any, Any], Any]
 Derive = Callable[["Batch"], Array]
 
+# Fewer rows than this are not worth a second thread.
+ONE_BATCH = 1 << 17
+
 
 class Batch:
     """Some rows. A column is fetched when first asked for; `seed` tells batches apart."""
@@ -140,7 +143,7 @@ def add_each(first: tuple[Any, ...], second: tuple[Any, ...]) -> tuple[Any, ...]
 
 def batch_slices(count: int, at_least: int = 0) -> list[slice]:
     """Cut rows into batches by their number alone, so sums round alike on every machine."""
-    if count < 1 << 17:
+    if count < ONE_BATCH:
         return [slice(0, count)]
     size = min(max(min(count // 16, 1 << 19), 1 << 16, at_least), 1 << 23)
     batches = 2 * -(-count // (2 * size))

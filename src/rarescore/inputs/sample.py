@@ -100,7 +100,9 @@ class Sample:
         return factors if given is None else given * factors
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**self.__dict__, "memo": {}}
+        """Leave out the sorted rows and the like, which are as large as the data."""
+        kept = {key: value for key, value in self.memo.items() if key in ("tally", "sizes", "extent")}
+        return {**self.__dict__, "memo": kept}
 
 
 def on_one_scale(samples: Sequence[Sample]) -> list[Sample]:

@@ -35,10 +35,6 @@ class Spool:
         self._file: IO[bytes] | None = None
         self._lock = threading.Lock()
 
-    @property
-    def spills(self) -> bool:
-        return self._room != float("inf")
-
     def keep(self, array: Array) -> Stored:
         if array.strides == (0,) or not array.size:
             return array
@@ -117,7 +113,7 @@ class Chain:
         shifts = self._starts - self._bounds[:-1]
         pieces = [
             self._parts[i][clipped[i] + shifts[i] : clipped[i + 1] + shifts[i]]
-            for i in np.flatnonzero(clipped[1:] > clipped[:-1])
+            for i in np.flatnonzero(clipped[1:] > clipped[:-1]).tolist()
         ]
         if len(pieces) == 1:
             return pieces[0].astype(self.dtype, copy=False)

@@ -42,7 +42,7 @@ def logistic_fit(derivatives: Callable[[Floats], Floats], start: Floats, *, fit_
         inverse[free, free] = np.linalg.inv(information)
         step = inverse @ gradient
         step /= max(np.abs(step).max() / (5 + np.abs(parameters).max()), 1)
-        expected_gain = gradient @ step
+        expected_gain = float(gradient @ step)
         parameters += step
         if np.abs(step).max() < _SMALL_STEP:
             return Fit(parameters, inverse)

@@ -12,9 +12,9 @@ from rarescore.tally.tally import Tally
 
 
 class Peak(NamedTuple):
-    """The gap is widest at cut `index` or, where FPR is ahead, just above that cut."""
+    """The gap is widest at the cut in this `place` or, where FPR is ahead, just above that cut."""
 
-    index: int
+    place: int
     backwards: bool
 
 
@@ -36,5 +36,5 @@ def ks(tally: Tally) -> Numbers:
 def ks_peak(tally: Tally) -> Peak:
     """Of equally wide gaps, the one that flags fewest."""
     forwards, backwards = gaps(tally)
-    place = first_best(np.column_stack([backwards, forwards]).ravel())
+    place = int(first_best(np.column_stack([backwards, forwards]).ravel()))
     return Peak(place // 2, backwards=place % 2 == 0)

@@ -11,9 +11,10 @@ from rarescore.arrays import Array, Floats
 from rarescore.errors import InputError, option
 from rarescore.inputs.sample import Sample
 from rarescore.measures.bands import band_starts, equal_bands
+from rarescore.options import checked_count
 from rarescore.tally.order import cell_ranges, cells_around, landmarks, scores_crossing
 from rarescore.tally.spread import Spread, spread_of
-from rarescore.uncertainty.interval import Interval, checked_count
+from rarescore.uncertainty.interval import Interval
 from rarescore.uncertainty.rates import share_limits
 
 MOST_BANDS = 1000
@@ -59,7 +60,12 @@ def bands_of(sample: Sample, bins: object) -> Bands:
     whole = sample.weight is None and sample.negative_factor == 1
     totals = spread.totals.astype(int) if whole else spread.totals
     outlines = [
-        {"score_min": min(scores), "score_max": max(scores), "rows": sum(total), "positives": total[1]}
+        {
+            "score_min": min(scores),
+            "score_max": max(scores),
+            "rows": sum(total),
+            "positives": total[1],
+        }
         for *scores, total in zip(*ends, totals.tolist(), strict=True)
     ]
     return Bands(cuts, starts, spread, outlines)

@@ -9,9 +9,8 @@ import numpy as np
 
 from rarescore.errors import InputError
 from rarescore.inputs.sample import Sample
-from rarescore.tally.flagging import totals_at
+from rarescore.tally.flagging import loosest_within
 from rarescore.tally.groups import flagged_by_group, rows_by_group
-from rarescore.tally.order import cell_ranges, scores_crossing
 
 MOST_PERIODS = 30_000
 _PERIOD = "period"
@@ -22,7 +21,7 @@ def choose_within_budget(
 ) -> tuple[Any, dict[str, Any] | None]:
     """With a date column, the budget is for the average period that has any rows."""
     if date is None:
-        return _loosest_within(sample, budget), None
+        return loosest_within(sample, budget), None
     per = per or "day"
     rows, names = sample.rows.with_categories(_PERIOD, date, "dates", per=per, limit=MOST_PERIODS)
     dated = replace(sample, rows=rows, memo={})
@@ -33,7 +32,7 @@ def choose_within_budget(
             "Fill in their dates, or leave those rows out."
         )
     count = int(np.count_nonzero(sizes))
-    cut = _loosest_within(sample, budget * count)
+    cut = loosest_within(sample, budget * count)
     flagged = flagged_by_group(dated, _PERIOD, len(names), cut)[sizes > 0]
     return cut, {
         "per": per,
@@ -42,14 +41,3 @@ def choose_within_budget(
         "most_flagged": float(flagged.max()),
         "overflow_share": float((flagged > budget).mean()),
     }
-
-
-def _loosest_within(sample: Sample, budget: float) -> Any:
-    (cut,) = scores_crossing(sample, np.array([budget]))
-    # Judged on the very sums that the point will show, so rounding cannot pass the budget.
-    while totals_at(sample, cut)[0].sum() > budget:
-        occupied, lowest, _ = cell_ranges(sample, np.array([cut]))
-        if not occupied[0]:
-            return None
-        cut = lowest[0]
-    return cut

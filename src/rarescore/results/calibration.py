@@ -79,7 +79,9 @@ class Calibration(Immutable):
 
     def interval(self, figure: str, *, level: float = 0.95) -> Interval:
         if figure not in NAMES:
-            raise InputError(f"Calibration has no figure {quoted(figure)}. Choose from {', '.join(NAMES)}.")
+            raise InputError(
+                f"Calibration has no figure {quoted(figure)}. Choose from {', '.join(NAMES)}."
+            )
         value, error = getattr(self, figure), self._errors[figure]
         return calibration_interval(self._sample, figure, value, error, level)
 

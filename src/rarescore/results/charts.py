@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -35,7 +36,7 @@ _HISTOGRAM_BINS = 40
 
 
 def model_views(point: Point, name: str | None = None) -> ModelViews:
-    views = [roc_view, pr_view, ks_view, confusion_view, distribution_view]
+    views: list[Any] = [roc_view, pr_view, ks_view, confusion_view, distribution_view]
     views += [cost_view] if point._costs else []
     return ModelViews(*(replace(view(point), name=name) for view in views))
 
@@ -68,7 +69,9 @@ def evenly_picked(values: Array, most: int) -> Array:
 
 def _mark(point: Point) -> Mark:
     threshold = None if point.threshold is None else float(point.threshold)
-    return Mark(point.rule, threshold, point.threshold_text, point.fpr, point.recall, point.precision)
+    return Mark(
+        point.rule, threshold, point.threshold_text, point.fpr, point.recall, point.precision
+    )
 
 
 def roc_view(point: Point) -> RocView:
@@ -97,7 +100,9 @@ def ks_view(point: Point) -> KsView:
         (text,) = threshold_texts(ev._sample, np.array([peak._choice.cut]))
         peak_mark = replace(peak_mark, threshold_text=text)
     rates = counts.recall, counts.fpr, counts.youden
-    return KsView(None, _scores(ev._sample, cuts), *rates, ev.ks, peak_mark, ev.direction, _mark(point))
+    return KsView(
+        None, _scores(ev._sample, cuts), *rates, ev.ks, peak_mark, ev.direction, _mark(point)
+    )
 
 
 def cost_view(point: Point) -> CostView:

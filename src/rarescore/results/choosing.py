@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -15,13 +14,13 @@ from rarescore.errors import InputError, option, quoted
 from rarescore.inputs.sample import Sample
 from rarescore.measures.confusion import Confusion
 from rarescore.measures.thresholds import LIMITS, MAXIMIZED, Prices, first_best, merits
+from rarescore.options import checked_amount, checked_share
 from rarescore.results.budget import choose_within_budget
 from rarescore.results.costs import Costs
 from rarescore.tally.counting import tally_of
 from rarescore.tally.flagging import spread_at, totals_at
 from rarescore.tally.order import landmarks
 from rarescore.uncertainty.guarantee import Bounds
-from rarescore.uncertainty.interval import checked_share
 from rarescore.uncertainty.rates import SHARES, share_design_effect
 
 
@@ -65,17 +64,18 @@ def _check_keywords(rules: list[str], given: Mapping[str, Any], has_costs: bool)
         raise InputError(f"Give one rule, not {' and '.join(map(option, rules))}.")
     if not rules and not has_costs:
         choices = ", ".join(map(option, ("maximize", *LIMITS, "max_flagged")))
-        raise InputError(f"Give a rule: {choices}, or {option('cost_fp')} with {option('cost_fn')}.")
-    needs = {"beta": ["maximize"], "confidence": [*LIMITS], "date": ["max_flagged"], "per": ["date"]}
+        raise InputError(
+            f"Give a rule: {choices}, or {option('cost_fp')} with {option('cost_fn')}."
+        )
+    needs = {
+        "beta": ["maximize"],
+        "confidence": [*LIMITS],
+        "date": ["max_flagged"],
+        "per": ["date"],
+    }
     for keyword, partners in needs.items():
         if keyword in given and not any(partner in given for partner in partners):
             raise InputError(f"{option(keyword)} goes with {' or '.join(map(option, partners))}.")
-
-
-def checked_amount(keyword: str, value: object) -> float:
-    if not isinstance(value, Real) or not 0 <= float(value) < np.inf:
-        raise InputError(f"{option(keyword)} is {quoted(value)}; give a number, zero or more.")
-    return float(value)
 
 
 def _cheapness(prices: Prices, candidates: Confusion) -> Floats:

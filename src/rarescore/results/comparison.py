@@ -73,7 +73,9 @@ def compare(
     return Comparison(dict(zip(columns, models, strict=True)))
 
 
-def tests_table(names: Sequence[Any], test: Callable[[Any, Any], Mapping[str, Difference]]) -> Table:
+def tests_table(
+    names: Sequence[Any], test: Callable[[Any, Any], Mapping[str, Difference]]
+) -> Table:
     """Every pair on every metric. Holm's correction spans them all, as a verdict rests on any."""
     tests = [(*pair, *each) for pair in combinations(names, 2) for each in test(*pair).items()]
     rows = []
@@ -185,7 +187,9 @@ class Comparison(Several):
         given = {keyword: value for keyword, value in rule.items() if value is not None}
         if not given:
             return {}
-        shared = costs_of(self[names[0]]._sample, given.pop("cost_fp", None), given.pop("cost_fn", None))
+        shared = costs_of(
+            self[names[0]]._sample, given.pop("cost_fp", None), given.pop("cost_fn", None)
+        )
         points = {}
         for name in names:
             ev = self[name]
@@ -195,7 +199,9 @@ class Comparison(Several):
 
     def _tests_at(self, points: Mapping[Any, Point]) -> Table:
         def test(first: Any, second: Any) -> dict[str, Difference]:
-            contrasts = differences.figure_contrasts(self[first]._sample, self[second]._sample, RANKED_ON)
+            contrasts = differences.figure_contrasts(
+                self[first]._sample, self[second]._sample, RANKED_ON
+            )
             found = {name: contrast.test(0.95, _METHOD) for name, contrast in contrasts.items()}
             return found | self._test_points(points, first, second, 0.95)
 
@@ -231,7 +237,9 @@ class Comparison(Several):
         each = {name: Contents(self[name], points.get(name)) for name in self._drawn()}
         views = [model_views(contents.lead, str(name)) for name, contents in each.items()]
         report = Report(self._document(points, lang), views, inputs=self._inputs)
-        return replace(report, explorer=explorer_of(each[self._ranking[0]].points)) if full else report
+        return (
+            replace(report, explorer=explorer_of(each[self._ranking[0]].points)) if full else report
+        )
 
     def _charts(self, **contents: Any) -> Mapping[str, Callable[[], list[Any]]]:
         return {"differences": lambda: [self.to_dict()], **super()._charts(**contents)}

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from rarescore.errors import InputError, option
+from rarescore.errors import InputError
 from rarescore.results.document import document, json_ready, what_was_evaluated
 from rarescore.results.evaluation import Evaluation
 from rarescore.results.findings import probability_obstacle
@@ -21,7 +21,14 @@ if TYPE_CHECKING:
 
 EVERY_SECTION: dict[str, Any] = {"gains": True, "calibration": True, "net_benefit": True}
 _NEED_PROBABILITIES = ("calibration", "net_benefit")
-_ATTRIBUTES = ("n_positive", "n_negative", "prevalence", "imbalance_ratio", *HEADLINE, "ks_threshold")
+_ATTRIBUTES = (
+    "n_positive",
+    "n_negative",
+    "prevalence",
+    "imbalance_ratio",
+    *HEADLINE,
+    "ks_threshold",
+)
 
 
 @dataclass
@@ -60,7 +67,9 @@ class Contents:
         if not isinstance(self.threshold, Point):
             return self.ev.at(self.threshold)
         if self.threshold._evaluation is not self.ev:
-            raise InputError("That point belongs to another evaluation. Pass its .threshold instead.")
+            raise InputError(
+                "That point belongs to another evaluation. Pass its .threshold instead."
+            )
         return self.threshold
 
     @cached_property
@@ -124,8 +133,8 @@ class Contents:
         def cost() -> list[Any]:
             if self.lead._costs is None:
                 raise InputError(
-                    f"The cost plot needs costs: plot the point that choose({option('cost_fp')}..., "
-                    f"{option('cost_fn')}...) returns."
+                    "The cost plot needs costs: plot the point that choose(cost_fp=..., "
+                    "cost_fn=...) returns."
                 )
             return [charts.cost_view(self.lead)]
 

@@ -14,6 +14,7 @@ from rarescore.errors import InputError, option, quoted
 from rarescore.inputs.rows import Batch
 from rarescore.inputs.sample import Sample
 from rarescore.measures.thresholds import Prices
+from rarescore.options import checked_amount
 from rarescore.tally.counting import given_tally
 
 _PRICED = "priced weight"
@@ -30,7 +31,9 @@ class Costs(NamedTuple):
         """The same costs for another model on the same rows."""
         if self.sample.weight != _PRICED:
             return self._replace(sample=model)
-        return self._replace(sample=replace(self.sample, score=model.score, scale=model.scale, memo={}))
+        return self._replace(
+            sample=replace(self.sample, score=model.score, scale=model.scale, memo={})
+        )
 
 
 def costs_of(sample: Sample, cost_fp: object, cost_fn: object) -> Costs | None:
@@ -42,12 +45,11 @@ def costs_of(sample: Sample, cost_fp: object, cost_fn: object) -> Costs | None:
             f"Give both {option('cost_fp')} and {option('cost_fn')}: the cost of a false alarm "
             "and that of a missed positive."
         )
-    rows, prices, settings = sample.rows, {}, {}
+    rows, prices = sample.rows, {}
+    settings: dict[str, Any] = {}
     for keyword, cost in given.items():
         if isinstance(cost, Real):
-            if not 0 <= float(cost) < np.inf:
-                raise InputError(f"{option(keyword)} is {cost}; a cost must be zero or more.")
-            settings[keyword] = prices[keyword] = float(cost)
+            settings[keyword] = prices[keyword] = checked_amount(keyword, cost)
         else:
             rows = rows.with_numbers(keyword, cost, "costs")
             settings[keyword] = cost if isinstance(cost, str) else "per row"
@@ -74,7 +76,9 @@ def _is_price(prices: Floats) -> Any:
 
 
 def _row_prices(positive: str, prices: dict[str, float], batch: Batch) -> Floats:
-    missed, false_alarm = (prices[key] if key in prices else batch[key] for key in ("cost_fn", "cost_fp"))
+    missed, false_alarm = (
+        prices[key] if key in prices else batch[key] for key in ("cost_fn", "cost_fp")
+    )
     return np.where(batch[positive], missed, false_alarm)
 
 

@@ -21,7 +21,11 @@ def pr_curve(sample: Sample) -> Table:
     """Without the point that flags nothing, where precision is undefined."""
     thresholds, counts = _corners(sample)
     return Table(
-        {"thresholds": thresholds[1:], "recall": counts.recall[1:], "precision": counts.precision[1:]}
+        {
+            "thresholds": thresholds[1:],
+            "recall": counts.recall[1:],
+            "precision": counts.precision[1:],
+        }
     )
 
 

@@ -17,6 +17,7 @@ from rarescore.inputs.sample import Sample
 from rarescore.measures import roc
 from rarescore.measures.ks import ks, ks_peak
 from rarescore.measures.precision_recall import average_precision, pr_auc
+from rarescore.options import checked_max_fpr, checked_share
 from rarescore.results import curves, intervals
 from rarescore.results.calibration import Calibration, net_benefit_table
 from rarescore.results.choosing import Choice, choose
@@ -26,11 +27,11 @@ from rarescore.results.gains import gains_table
 from rarescore.results.point import Point
 from rarescore.results.result import Result
 from rarescore.results.table import Table
-from rarescore.tally.counting import checked_totals, given_tally, tally_of
+from rarescore.tally.counting import check_class_totals, checked_totals, given_tally, tally_of
 from rarescore.tally.order import cell_ranges
 from rarescore.tally.tally import Tally
 from rarescore.uncertainty import figures
-from rarescore.uncertainty.interval import Interval, checked_share
+from rarescore.uncertainty.interval import Interval
 
 if TYPE_CHECKING:
     from rarescore.output.views import Document, Report
@@ -86,7 +87,7 @@ def at_prevalence(sample: Sample, prevalence: float | None) -> Sample:
         return replace(sample, negative_factor=1.0, stated_prevalence=None)
     share = checked_share("prevalence", prevalence)
     factor = tally.positives / tally.negatives * (1 - share) / share
-    checked_totals(tally._replace(negatives=tally.negatives * factor))
+    check_class_totals(tally.positives, tally.negatives * factor)
     return replace(sample, negative_factor=factor, stated_prevalence=share)
 
 
@@ -178,7 +179,7 @@ class Evaluation(Result):
 
     def partial_auc(self, max_fpr: float = 0.1, standardized: bool = False) -> float:
         """The ROC area up to `max_fpr`; if `standardized`, rescaled so that chance is 0.5."""
-        area = float(roc.partial_auc(self._tally, intervals.checked_max_fpr(max_fpr)))
+        area = float(roc.partial_auc(self._tally, checked_max_fpr(max_fpr)))
         return roc.standardized_partial_auc(area, max_fpr) if standardized else area
 
     def roc_curve(self) -> Table:
@@ -261,7 +262,9 @@ class Evaluation(Result):
         """
         if figure == "partial_auc":
             if method is not None:
-                raise InputError(f"Partial AUC has one kind of interval. Leave out {option('method')}.")
+                raise InputError(
+                    f"Partial AUC has one kind of interval. Leave out {option('method')}."
+                )
             return intervals.of_partial_auc(self._sample, max_fpr, standardized, level)
         return intervals.of_figure(self, figure, level, method, resamples, seed)
 
@@ -315,7 +318,9 @@ class Evaluation(Result):
 
     @cached_property
     def _estimates(self) -> dict[str, figures.Estimate]:
-        return figures.estimates(self._sample, {name: getattr(self, name) for name in figures.FIGURES})
+        return figures.estimates(
+            self._sample, {name: getattr(self, name) for name in figures.FIGURES}
+        )
 
     @cached_property
     def _calibration(self) -> Calibration:

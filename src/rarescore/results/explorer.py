@@ -39,7 +39,9 @@ def explorer_of(points: Sequence[Point]) -> Explorer:
     for jump, point in zip(jumps, points, strict=True):
         if jump:
             texts[jump] = point.threshold_text
-    return Explorer(thresholds, texts, jumps, [_scenario(points[0], cuts, n) for n in _NEGATIVES_TIMES])
+    return Explorer(
+        thresholds, texts, jumps, [_scenario(points[0], cuts, n) for n in _NEGATIVES_TIMES]
+    )
 
 
 def _scenario(point: Point, cuts: Array, times: int) -> Scenario:

@@ -57,7 +57,9 @@ def about_size(sample: Sample) -> Iterator[Finding]:
         ("few_negatives", sample.n_negative, negatives),
     ):
         if effective < ENOUGH_ROWS - 1e-9:
-            yield Finding(code, {"rows": rows, "effective": float(effective), "needed": ENOUGH_ROWS})
+            yield Finding(
+                code, {"rows": rows, "effective": float(effective), "needed": ENOUGH_ROWS}
+            )
 
 
 def about_dropped_rows(count: int) -> Iterator[Finding]:

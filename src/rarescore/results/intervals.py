@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from rarescore.errors import InputError, option, quoted
 from rarescore.inputs.sample import Sample
 from rarescore.measures import roc
+from rarescore.options import checked_max_fpr
 from rarescore.uncertainty import figures
-from rarescore.uncertainty.interval import Interval, checked_share
+from rarescore.uncertainty.interval import Interval
 
 if TYPE_CHECKING:
     from rarescore.results.evaluation import Evaluation
@@ -29,7 +28,9 @@ def check_method(figure: str, method: str | None) -> None:
             f'{option("method")} is {quoted(method)}; use "delong" or "bootstrap", or leave it out.'
         )
     if method == "delong" and figure not in ("roc_auc", "gini"):
-        raise InputError(f"DeLong's method is for ROC AUC and Gini only. Leave out {option('method')}.")
+        raise InputError(
+            f"DeLong's method is for ROC AUC and Gini only. Leave out {option('method')}."
+        )
     if method == "bootstrap" and figure == "ks":
         raise InputError(
             "K-S is a maximum, so resamples overshoot it and their percentiles miss the true "
@@ -42,29 +43,21 @@ def of_figure(
 ) -> Interval:
     check_method(figure, method)
     if figure == "gini":
-        return _rescaled(of_figure(ev, "roc_auc", level, method, resamples, seed), roc.gini)
+        return of_figure(ev, "roc_auc", level, method, resamples, seed).rescaled(roc.gini)
     if method == "delong":
         return figures.delong_interval(ev._sample, level)
     if method == "bootstrap":
         from rarescore.uncertainty.bootstrap import percentile_interval
 
-        return percentile_interval(ev._sample, figures.FIGURES[figure].measure, level, resamples, seed)
+        return percentile_interval(
+            ev._sample, figures.FIGURES[figure].measure, level, resamples, seed
+        )
     return ev._estimates[figure].interval(level)
 
 
 def of_partial_auc(sample: Sample, max_fpr: float, standardized: bool, level: float) -> Interval:
     share = figures.partial_auc_estimate(sample, checked_max_fpr(max_fpr)).interval(level)
-    area = _rescaled(share, lambda value: value * max_fpr)
+    area = share.rescaled(lambda value: value * max_fpr)
     if standardized:
-        return _rescaled(area, lambda value: roc.standardized_partial_auc(value, max_fpr))
+        return area.rescaled(lambda value: roc.standardized_partial_auc(value, max_fpr))
     return area
-
-
-def checked_max_fpr(max_fpr: float) -> float:
-    return 1.0 if max_fpr == 1 else checked_share("max_fpr", max_fpr)
-
-
-def _rescaled(interval: Interval, scale: Callable[[float], float]) -> Interval:
-    return replace(
-        interval, estimate=scale(interval.estimate), low=scale(interval.low), high=scale(interval.high)
-    )

@@ -73,7 +73,9 @@ class Multiclass(Several):
     _samples: Sequence[Sample]
     _provenance: Provenance
 
-    def __init__(self, labels: Sequence[Any], samples: Sequence[Sample], provenance: Provenance) -> None:
+    def __init__(
+        self, labels: Sequence[Any], samples: Sequence[Sample], provenance: Provenance
+    ) -> None:
         members = {
             label: Evaluation(
                 at_prevalence(sample, None), replace(provenance, pos_label=label, neg_label=_REST)
@@ -139,7 +141,9 @@ class Multiclass(Several):
         if figure == "accuracy":
             return averages.accuracy_interval(self._samples, level)
         if figure not in _AVERAGED:
-            raise InputError(f"There is no interval for {quoted(figure)}. Use accuracy, {', '.join(_AVERAGED)}.")
+            raise InputError(
+                f"There is no interval for {quoted(figure)}. Use accuracy, {', '.join(_AVERAGED)}."
+            )
         value = self._averaged(figure, "macro")
         return averages.macro_estimate(self._samples, figure, value).interval(level)
 
@@ -158,7 +162,9 @@ class Multiclass(Several):
                 "ovr": {average: self.roc_auc("ovr", average) for average in _AVERAGES},
                 "ovo": {average: self.roc_auc("ovo", average) for average in _AVERAGES[:2]},
             },
-            "average_precision": {average: self.average_precision(average) for average in _AVERAGES},
+            "average_precision": {
+                average: self.average_precision(average) for average in _AVERAGES
+            },
             "accuracy": self.accuracy,
             "intervals": {name: self.interval(name) for name in (*_AVERAGED, "accuracy")},
             "table": self.table(),
@@ -171,11 +177,15 @@ class Multiclass(Several):
         if average == "micro":
             return float(FIGURES[figure].measure(self._pooled))
         values = np.array([getattr(ev, figure) for ev in self.values()])
-        return values if average is None else float(np.average(values, weights=self._weights(average)))
+        return (
+            values if average is None else float(np.average(values, weights=self._weights(average)))
+        )
 
     def _weights(self, average: str | None) -> Floats:
         if average not in _AVERAGES:
-            raise InputError(f"{option('average')} is {quoted(average)}; use {', '.join(_AVERAGES)} or None.")
+            raise InputError(
+                f"{option('average')} is {quoted(average)}; use {', '.join(_AVERAGES)} or None."
+            )
         return np.array([ev.prevalence if average == "weighted" else 1.0 for ev in self.values()])
 
     @cached_property

@@ -79,7 +79,11 @@ class Point(Result):
             threshold = sample.scale.score(choice.cut)
         totals = totals_at(sample, choice.cut)
         self._set(
-            threshold=threshold, _evaluation=evaluation, _choice=choice, _costs=costs, _totals=totals
+            threshold=threshold,
+            _evaluation=evaluation,
+            _choice=choice,
+            _costs=costs,
+            _totals=totals,
         )
 
     @property
@@ -106,7 +110,7 @@ class Point(Result):
 
     @property
     def periods(self) -> dict[str, Any] | None:
-        """For a budget per period: their count, the mean and most flagged, the share over budget."""
+        """For a budget per period: their count, the mean and most flagged, the share over it."""
         return None if self._choice.periods is None else dict(self._choice.periods)
 
     @property
@@ -120,9 +124,17 @@ class Point(Result):
         ends = sorted([loosest, strictest, cut], key=lambda end: (end is None, end or 0))[::2]
         scores = [None if end is None else scale.score(end) for end in ends]
         low, high = scores[::-1] if scale.lower else scores
-        figures = {rate: float(getattr(counts, rate)) for rate in ("precision", "recall", "fpr", "f1")}
-        cost = self._costs.prices.cost(priced_counts) if self._costs and self.rule == "cost" else None
-        return {"threshold_low": low, "threshold_high": high, "out_of_sample": figures | {"cost": cost}}
+        figures = {
+            rate: float(getattr(counts, rate)) for rate in ("precision", "recall", "fpr", "f1")
+        }
+        cost = (
+            self._costs.prices.cost(priced_counts) if self._costs and self.rule == "cost" else None
+        )
+        return {
+            "threshold_low": low,
+            "threshold_high": high,
+            "out_of_sample": figures | {"cost": cost},
+        }
 
     def f_beta(self, beta: float) -> float:
         """The F score that counts recall `beta` times as much as precision."""
@@ -144,7 +156,9 @@ class Point(Result):
             names = ", ".join((*RATES, *_MONEY))
             raise InputError(f"A point has no figure {quoted(figure)}. Choose from {names}.")
         if self._costs is None:
-            raise InputError(f"This point has no costs. Give {option('cost_fp')} and {option('cost_fn')}.")
+            raise InputError(
+                f"This point has no costs. Give {option('cost_fp')} and {option('cost_fn')}."
+            )
         amount = getattr(self._costs.prices, figure)
         bounds = (0.0 if figure == "cost" else -np.inf, np.inf)
         return simulated_interval(
@@ -157,7 +171,11 @@ class Point(Result):
     def _as_own(self, evaluation: Document) -> Document:
         own = evaluation["operating_points"][0]
         intervals = evaluation["intervals"] | own["intervals"]
-        return evaluation | own | {"kind": "threshold", "intervals": intervals, "operating_points": [own]}
+        return (
+            evaluation
+            | own
+            | {"kind": "threshold", "intervals": intervals, "operating_points": [own]}
+        )
 
     def _entry(self) -> dict[str, Any]:
         """This point as an item of a document's `operating_points`."""

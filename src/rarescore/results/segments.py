@@ -54,14 +54,18 @@ class Segments(Several):
     def __init__(self, whole: Evaluation, column: Any, per: str | None, threshold: Any) -> None:
         sample = whole._sample
         key = f"segment {len(sample.rows.filters)}"  # a segment may be split again
-        rows, names = sample.rows.with_categories(key, column, "segments", per=per, limit=MOST_SEGMENTS)
+        rows, names = sample.rows.with_categories(
+            key, column, "segments", per=per, limit=MOST_SEGMENTS
+        )
         counts = rows_by_group(replace(sample, rows=rows), key, len(names))
         # Negatives keep the whole's factor, so a segment's own prevalence is an estimate again.
         samples = {
             MISSING_NAME if name is None else name: replace(
                 sample, rows=part, n_positive=int(positives), stated_prevalence=None, memo={}
             )
-            for name, part, positives in zip(names, rows.split(key, counts.sum(1)), counts[:, 1], strict=True)
+            for name, part, positives in zip(
+                names, rows.split(key, counts.sum(1)), counts[:, 1], strict=True
+            )
             if part.count
         }
         tallies = in_parallel(given_tally, list(samples.values()))
@@ -72,7 +76,9 @@ class Segments(Several):
             if tally.positives and tally.negatives
         }
         if not isinstance(threshold, Point):
-            threshold = whole.choose(maximize="youden") if threshold is None else whole.at(threshold)
+            threshold = (
+                whole.choose(maximize="youden") if threshold is None else whole.at(threshold)
+            )
         title = column if isinstance(column, str) else getattr(column, "name", None)
         self._set(threshold=threshold.threshold, _point=threshold, _whole=whole, _per=per)
         self._set(_samples=samples, _members=members, _column=None if title is None else str(title))
@@ -130,7 +136,7 @@ class Segments(Several):
             "threshold": self.threshold,
             "threshold_text": self._point.threshold_text,
             "table": self._table,
-            "tests": tests_table(names, lambda *pair: {m: self.test(*pair, m) for m in RANKED_ON}),
+            "tests": tests_table(names, lambda a, b: {m: self.test(a, b, m) for m in RANKED_ON}),
         }
 
     @cached_property

@@ -33,7 +33,9 @@ class Several(Result, Mapping[Any, Evaluation]):
 
     def __getitem__(self, name: Any) -> Evaluation:
         if name not in self._members:
-            raise UnknownNameError(f"There is no {quoted(name)} among {listed(list(self._members))}.")
+            raise UnknownNameError(
+                f"There is no {quoted(name)} among {listed(list(self._members))}."
+            )
         return self._members[name]
 
     def __iter__(self) -> Iterator[Any]:
@@ -51,7 +53,9 @@ class Several(Result, Mapping[Any, Evaluation]):
         from rarescore.results.charts import model_views
         from rarescore.results.contents import Contents
 
-        return [model_views(Contents(self[name], threshold).lead, str(name)) for name in self._drawn()]
+        return [
+            model_views(Contents(self[name], threshold).lead, str(name)) for name in self._drawn()
+        ]
 
     def _charts(self, **contents: Any) -> Mapping[str, Callable[[], list[Any]]]:
         def overlaid(kind: str) -> list[Any]:

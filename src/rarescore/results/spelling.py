@@ -21,7 +21,9 @@ def threshold_texts(sample: Sample, cuts: Array) -> list[str]:
     scale = sample.scale
     scores = scale.scores(cuts)
     # In the scores' own type, whose shortest spelling of 0.3 is "0.3".
-    texts = [str(score) for score in (scores.astype(scale.dtype) if scale.dtype.kind == "f" else scores)]
+    texts = [
+        str(score) for score in (scores.astype(scale.dtype) if scale.dtype.kind == "f" else scores)
+    ]
     long = [place for place, text in enumerate(texts) if _is_long(text, scale)]
     if long:
         occupied, _, highest = cell_ranges(sample, cuts)

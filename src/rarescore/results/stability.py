@@ -14,6 +14,7 @@ from rarescore.errors import InputError, quoted
 from rarescore.inputs.gate import Admitted, admit
 from rarescore.inputs.sample import Sample, on_one_scale
 from rarescore.measures.stability import LEAST_SHARE, SHIFTS, psi_terms
+from rarescore.options import checked_count
 from rarescore.results.bands import MOST_BANDS
 from rarescore.results.document import document
 from rarescore.results.findings import Finding, about_dropped_rows
@@ -22,7 +23,7 @@ from rarescore.results.table import Table
 from rarescore.tally.clusters import sizes_of
 from rarescore.tally.order import cells_around, scores_crossing
 from rarescore.tally.spread import Spread, spread_of
-from rarescore.uncertainty.interval import Interval, checked_count
+from rarescore.uncertainty.interval import Interval
 from rarescore.uncertainty.stability import psi_interval
 
 if TYPE_CHECKING:
@@ -58,14 +59,16 @@ def stability(
         )
         for place, scores in enumerate([reference, current])
     ]
-    return Stability(*both, bins)
+    return Stability(both[0], both[1], bins)
 
 
 def _own(column: Any, place: int) -> Any:
     if isinstance(column, tuple) and len(column) == 2:
         return column[place]
     if column is not None and not isinstance(column, str):
-        raise InputError("Give weights or clusters as a column name, or a (reference, current) tuple.")
+        raise InputError(
+            "Give weights or clusters as a column name, or a (reference, current) tuple."
+        )
     return column
 
 
@@ -95,7 +98,11 @@ class Stability(Result):
             total.astype(int) if sample.weight is None else total
             for sample, total in zip(samples, totals, strict=True)
         ]
-        columns = {"bin": np.arange(len(terms)) + 1, "lower": [None, *edges], "upper": [*edges, None]}
+        columns = {
+            "bin": np.arange(len(terms)) + 1,
+            "lower": [None, *edges],
+            "upper": [*edges, None],
+        }
         columns |= {"reference_rows": rows[0], "current_rows": rows[1]}
         columns |= {"reference_share": first, "current_share": second, "psi": terms}
         self._set(
@@ -127,7 +134,7 @@ class Stability(Result):
     def interval(self, figure: str = "psi", *, level: float = 0.95) -> Interval:
         if figure != "psi":
             raise InputError(f'Stability has no figure {quoted(figure)}; its one figure is "psi".')
-        return psi_interval(self.psi, *self._spreads, level)
+        return psi_interval(self.psi, self._spreads[0], self._spreads[1], level)
 
     def to_dict(self, *, lang: str = "en") -> Document:
         reference, current = (provenance.file for provenance in self._provenances)

@@ -39,7 +39,8 @@ def resampling_groups(sample: Sample, most: int, seed: int) -> Groups:
     if sample.cluster is not None:
         return cluster_groups(sample, most)
     return Groups(
-        lambda batch: np.random.default_rng([seed, batch.seed]).integers(most, size=batch.size), most
+        lambda batch: np.random.default_rng([seed, batch.seed]).integers(most, size=batch.size),
+        most,
     )
 
 

@@ -29,11 +29,15 @@ def tally_of(sample: Sample) -> Tally:
     return given_tally(sample).with_negatives_times(sample.negative_factor)
 
 
-def given_tally(sample: Sample) -> Tally:
-    """The tally with the weights as given. Either class may be empty."""
+def given_tally(sample: Sample, *, last_question: bool = False) -> Tally:
+    """The tally with the weights as given. Either class may be empty.
+
+    For a `last_question`, rows sorted on the way are not kept.
+    """
     if "tally" not in sample.memo:
         ascending, weights = positive_scores(sample)
-        sample.memo["tally"] = assemble(ascending, weights, negatives_around(sample, ascending[::-1]))
+        negatives = negatives_around(sample, ascending[::-1], last_question=last_question)
+        sample.memo["tally"] = assemble(ascending, weights, negatives)
     return sample.memo["tally"]
 
 
@@ -48,11 +52,18 @@ def assemble(ascending: Array, weights: Floats, negatives: Around) -> Tally:
     at_cut = weights[::-1]
     tp = np.add.accumulate(at_cut)
     fp_above, fp, total = negatives
-    return Tally(ascending[::-1], at_cut, tp, fp, fp_above, float(tp[-1]) if len(tp) else 0.0, total)
+    return Tally(
+        ascending[::-1], at_cut, tp, fp, fp_above, float(tp[-1]) if len(tp) else 0.0, total
+    )
 
 
 def checked_totals(tally: Tally) -> Tally:
-    for name, total in ("positive", tally.positives), ("negative", tally.negatives):
+    check_class_totals(tally.positives, tally.negatives)
+    return tally
+
+
+def check_class_totals(positives: float, negatives: float) -> None:
+    for name, total in ("positive", positives), ("negative", negatives):
         if not total:
             raise InputError(
                 f"A class has zero total weight: every {name} row weighs nothing. "
@@ -63,7 +74,6 @@ def checked_totals(tally: Tally) -> Tally:
                 f"The {name} rows weigh {total:.3g} in all, which is too extreme to compute "
                 "with. Rescale the weights."
             )
-    return tally
 
 
 def positive_scores(sample: Sample) -> tuple[Array, Floats]:
@@ -79,12 +89,23 @@ def positive_scores(sample: Sample) -> tuple[Array, Floats]:
     return sample.rows.reduce(collect, at_least=1 << 20).distinct()
 
 
-def negatives_around(sample: Sample, cuts: Array) -> Around:
+def negatives_around(sample: Sample, cuts: Array, *, last_question: bool = False) -> Around:
     """The negatives' given weight above each descending cut, at or above it, and in all."""
-    if not is_worth_compiling(sample):
+    if is_worth_compiling(sample):
+        return _count_in_tree(sample, cuts)
+    if not last_question:
         return reduce_ranked(
             sample, lambda _, negatives: negatives.weight_around(cuts), add_each, len(cuts)
         )
+
+    def sort_and_count(batch: Batch) -> Around:
+        columns = sample.scores(batch), ~sample.positives(batch), sample.given_weights(batch)
+        return Ranked.of(*columns).weight_around(cuts)
+
+    return sample.rows.reduce(sort_and_count, add_each, ROWS_PER_CUT * len(cuts))
+
+
+def _count_in_tree(sample: Sample, cuts: Array) -> Around:
     tree = search_tree(cuts)
     small = sample.weight is None and sample.rows.count < 2**32
     dtype = np.uint32 if small else np.float64

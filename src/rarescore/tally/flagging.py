@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from rarescore.arrays import Floats
+from rarescore.arrays import Array, Floats
 from rarescore.inputs.rows import Batch
 from rarescore.inputs.sample import Sample
 from rarescore.tally.counting import tally_of
+from rarescore.tally.order import cell_ranges, scores_crossing
 from rarescore.tally.spread import Spread, spread_of
 from rarescore.tally.tally import Cells
 
@@ -23,7 +24,7 @@ def totals_at(sample: Sample, cut: Any) -> Floats:
         fp, tp = tally.fp[index], tally.tp[index]
         return np.array([[fp, tp], [tally.negatives - fp, tally.positives - tp]])
 
-    def of_batch(batch: Batch) -> Floats:
+    def of_batch(batch: Batch) -> Array:
         flagged, positive = sample.scores(batch) >= cut, sample.positives(batch)
         if sample.weight is not None:
             places = 2 * (~flagged).view(np.uint8) + positive
@@ -33,6 +34,18 @@ def totals_at(sample: Sample, cut: Any) -> Floats:
         return np.array([n_flagged - tp, tp, batch.size - n_flagged - fn, fn], np.float64)
 
     return sample.rows.reduce(of_batch).reshape(2, 2) * (sample.negative_factor, 1.0)
+
+
+def loosest_within(sample: Sample, budget: float) -> Any:
+    """The lowest score that flags no more than `budget`, or None."""
+    (cut,) = scores_crossing(sample, np.array([budget]))
+    # Judged on the very sums that the point will show, so rounding cannot pass the budget.
+    while totals_at(sample, cut)[0].sum() > budget:
+        occupied, lowest, _ = cell_ranges(sample, np.array([cut]))
+        if not occupied[0]:
+            return None
+        cut = lowest[0]
+    return cut
 
 
 def cells_at(sample: Sample, cut: Any, totals: Floats) -> Cells:

@@ -143,6 +143,6 @@ class SearchTree:
 
 def _plain(array: Array) -> Array:
     """Contiguous, aligned and read-only, so that one compiled version serves every input."""
-    view = np.require(array, requirements="CA").view()
+    view = np.require(array, requirements=["C", "A"]).view()
     view.flags.writeable = False
     return view

@@ -56,7 +56,9 @@ def running_weights(sample: Sample, cuts: Array) -> tuple[Floats, Floats]:
 
 
 def cells_around(sample: Sample, cuts: Array) -> Cells:
-    return Cells(cuts, *(np.diff(running, prepend=0.0) for running in running_weights(sample, cuts)))
+    return Cells(
+        cuts, *(np.diff(running, prepend=0.0) for running in running_weights(sample, cuts))
+    )
 
 
 class CellRanges(NamedTuple):
@@ -91,7 +93,10 @@ def cell_ranges(sample: Sample, cuts: Array) -> CellRanges:
         )
 
     return reduce_ranked(
-        sample, lambda first, second: of_class(first) | of_class(second), CellRanges.__or__, len(cuts)
+        sample,
+        lambda first, second: of_class(first) | of_class(second),
+        CellRanges.__or__,
+        len(cuts),
     )
 
 
@@ -109,7 +114,9 @@ def score_sums(sample: Sample, cuts: Array) -> Floats:
 
     return reduce_ranked(
         sample,
-        lambda positives, negatives: of_class(positives) + of_class(negatives) * sample.negative_factor,
+        lambda positives, negatives: (
+            of_class(positives) + of_class(negatives) * sample.negative_factor
+        ),
     )
 
 
@@ -117,7 +124,9 @@ def landmarks(sample: Sample) -> Array:
     """Descending observed scores, spread evenly through each class's ranks."""
 
     def of_batch(*classes: Ranked) -> Array:
-        picks = [ranked.scores[:: len(ranked.scores) // _LANDMARKS_PER_BATCH + 1] for ranked in classes]
+        picks = [
+            ranked.scores[:: len(ranked.scores) // _LANDMARKS_PER_BATCH + 1] for ranked in classes
+        ]
         return np.unique(np.concatenate(picks + [ranked.scores[-1:] for ranked in classes]))
 
     def merge(first: Array, second: Array) -> Array:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rarescore.arrays import Floats, dot
+from rarescore.arrays import Bools, Floats, dot
 from rarescore.inputs.rows import Batch
 from rarescore.inputs.sample import Sample
 
@@ -34,7 +34,10 @@ def certain_mistakes(sample: Sample) -> int:
     """The rows whose own class was given a probability of exactly 0."""
 
     def of_batch(batch: Batch) -> int:
-        wrong, weights = batch[sample.score] == ~sample.positives(batch), sample.given_weights(batch)
+        wrong, weights = (
+            batch[sample.score] == ~sample.positives(batch),
+            sample.given_weights(batch),
+        )
         return int(np.count_nonzero(wrong if weights is None else wrong & (weights > 0)))
 
     return sample.rows.reduce(of_batch)
@@ -44,8 +47,8 @@ class LogOdds(NamedTuple):
     """Rows at exactly 0 or 1 are not `usable`: no finite intercept or slope can move them."""
 
     values: Floats
-    usable: Floats
-    positive: Floats
+    usable: Bools
+    positive: Bools
 
     @classmethod
     def of(cls, sample: Sample, batch: Batch) -> LogOdds:

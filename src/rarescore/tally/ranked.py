@@ -42,7 +42,11 @@ class Ranked(NamedTuple):
         scores, ascending = self.scores, cuts[::-1]
         below = scores.searchsorted(ascending)
         at_or_above = len(scores) - below[::-1]
-        if len(cuts) > 64 and len(scores) and not (scores.take(below, mode="clip") == ascending).any():
+        if (
+            len(cuts) > 64
+            and len(scores)
+            and not (scores.take(below, mode="clip") == ascending).any()
+        ):
             return at_or_above, at_or_above  # no ties, so no second search
         return len(scores) - scores.searchsorted(ascending, "right")[::-1], at_or_above
 
@@ -82,7 +86,9 @@ def reduce_ranked(
 ) -> Result:
     """Merge `work(positives, negatives)` over the batches."""
     if "ranked" not in sample.memo:
-        at_least = max(ROWS_PER_CUT * sample.n_positive, min(sample.rows.count // 8, _ROWS_PER_BATCH))
+        at_least = max(
+            ROWS_PER_CUT * sample.n_positive, min(sample.rows.count // 8, _ROWS_PER_BATCH)
+        )
         sample.memo["ranked"] = sample.rows.prepared(partial(_rank, sample), at_least)
     weighted = sample.weight is not None
 

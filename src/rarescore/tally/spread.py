@@ -48,7 +48,9 @@ class Spread(NamedTuple):
         return self._replace(
             totals=np.add.reduceat(self.totals, starts),
             squares=np.add.reduceat(self.squares, starts),
-            by_cluster=None if self.by_cluster is None else np.add.reduceat(self.by_cluster, starts, 1),
+            by_cluster=None
+            if self.by_cluster is None
+            else np.add.reduceat(self.by_cluster, starts, 1),
         )
 
 

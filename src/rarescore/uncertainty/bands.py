@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from rarescore.arrays import Floats
+from rarescore.arrays import Array, Floats
 from rarescore.tally.clusters import Sizes
 from rarescore.tally.tally import Tally
 from rarescore.uncertainty.rates import lower_share
@@ -12,7 +12,7 @@ from rarescore.uncertainty.rates import lower_share
 _TAIL = 0.025
 
 
-def roc_vertices(tally: Tally, kept: Floats | slice = slice(None)) -> tuple[Floats, Floats]:
+def roc_vertices(tally: Tally, kept: Array) -> tuple[Floats, Floats]:
     """FPR and TPR just before and at each kept cut, between (0, 0) and (1, 1)."""
     tp = tally.tp[kept]
     fpr = np.column_stack([tally.fp_above[kept], tally.fp[kept]]).ravel() / tally.negatives

@@ -8,12 +8,13 @@ import numpy as np
 
 from rarescore.arrays import Floats, Numbers
 from rarescore.inputs.sample import Sample
+from rarescore.options import checked_count
 from rarescore.tally.clusters import resampling_groups
 from rarescore.tally.counting import tally_of
 from rarescore.tally.spread import group_totals
 from rarescore.tally.tally import Cells, Tally
 from rarescore.uncertainty.influence import thinned
-from rarescore.uncertainty.interval import Interval, checked_count, tail_of
+from rarescore.uncertainty.interval import Interval, tail_of
 
 MOST_CUTS = 256
 _MOST_GROUPS = 2048
@@ -119,4 +120,5 @@ def percentile_interval(
 ) -> Interval:
     tail = tail_of(level)
     limits = np.nanquantile(replicated(sample, measure, resamples, seed), [tail, 1 - tail])
-    return Interval.around(measure(tally_of(sample)), *limits.clip(0, 1), level, "bootstrap")
+    low, high = limits.clip(0, 1)
+    return Interval.around(measure(tally_of(sample)), low, high, level, "bootstrap")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -44,8 +44,12 @@ class Difference:
         )
 
     def times(self, factor: float) -> Difference:
-        scaled = (factor * value for value in (self.difference, self.low, self.high))
-        return Difference(*scaled, self.statistic, self.p_value, self.level, self.method)
+        return replace(
+            self,
+            difference=self.difference * factor,
+            low=self.low * factor,
+            high=self.high * factor,
+        )
 
 
 class Contrast(NamedTuple):
@@ -66,7 +70,9 @@ class Contrast(NamedTuple):
         else:
             reach, beyond = stdtrit(self.freedom, tail), stdtr(self.freedom, -abs(statistic))
         low, high = np.clip([difference + reach * error, difference - reach * error], -bound, bound)
-        return Difference(difference, float(low), float(high), statistic, float(2 * beyond), level, method)
+        return Difference(
+            difference, float(low), float(high), statistic, float(2 * beyond), level, method
+        )
 
 
 def paired_contrasts(
@@ -130,9 +136,13 @@ def paired_bootstrap(
     first: Sample, second: Sample, name: str, level: float, resamples: int, seed: int
 ) -> Difference:
     measure = FIGURES[name].measure
-    one, other = (replicated(each, measure, resamples, seed, paired=True) for each in (first, second))
+    one, other = (
+        replicated(each, measure, resamples, seed, paired=True) for each in (first, second)
+    )
     difference = measure(tally_of(first)) - measure(tally_of(second))
-    return Contrast(difference, float(np.nanvar(one - other, ddof=1)), np.inf).test(level, "bootstrap")
+    return Contrast(difference, float(np.nanvar(one - other, ddof=1)), np.inf).test(
+        level, "bootstrap"
+    )
 
 
 def independent_delong(first: Sample, second: Sample, level: float) -> Difference:

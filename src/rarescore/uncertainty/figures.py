@@ -91,7 +91,9 @@ class Estimate(NamedTuple):
 
 def influence_on(sample: Sample, names: Sequence[str], cells: Cells) -> Influence:
     steps = cells.tally()
-    tables = [influence.for_sample(FIGURES[n].influence(cells, steps), cells, sample) for n in names]
+    tables = [
+        influence.for_sample(FIGURES[n].influence(cells, steps), cells, sample) for n in names
+    ]
     return Influence(sample, cells, np.array(tables))
 
 

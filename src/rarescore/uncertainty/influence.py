@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from rarescore.arrays import Floats, dot, pair, ratio
+from rarescore.arrays import Array, Floats, dot, pair, ratio
 from rarescore.inputs.sample import Sample
 from rarescore.measures.roc import headroom
 from rarescore.tally.tally import Cells, Tally
@@ -28,7 +28,9 @@ def thinned(tally: Tally, most: int) -> Cells:
     by_weight = tally.tp.searchsorted(tally.positives * shares[1::2] ** 1.5)
     by_rank = (count * shares[1::2] ** 2.5).astype(int)
     first = np.arange(most // 8)
-    return Cells.of(tally, np.unique(np.concatenate([first, by_weight, by_rank]).clip(0, count - 1)))
+    return Cells.of(
+        tally, np.unique(np.concatenate([first, by_weight, by_rank]).clip(0, count - 1))
+    )
 
 
 def centred(table: Floats, cells: Cells) -> Floats:
@@ -99,7 +101,9 @@ def of_ks(cells: Cells, steps: Tally) -> Floats:
     return sign * of_gap(cells, steps, (np.arange(len(steps.tp)) <= peak) * 1.0)
 
 
-def of_ks_with_moving_peak(cells: Cells, steps: Tally, negatives: float, positives: float) -> Floats:
+def of_ks_with_moving_peak(
+    cells: Cells, steps: Tally, negatives: float, positives: float
+) -> Floats:
     """Average over the places where the peak nearly was, given each class's effective rows.
 
     Two similar models peak at different places by chance, which would overstate the variance of
@@ -117,7 +121,7 @@ def of_ks_with_moving_peak(cells: Cells, steps: Tally, negatives: float, positiv
     return sign * of_gap(cells, steps, _from_here_down(chances / chances.sum(), own_share=1.0))
 
 
-def of_gap(cells: Cells, steps: Tally, flagged: Floats) -> Floats:
+def of_gap(cells: Cells, steps: Tally, flagged: Array) -> Floats:
     """Of TPR - FPR, where `flagged` is each cell's chance of being above the threshold."""
     return centred(pair(-flagged / steps.negatives, flagged / steps.positives), cells)
 
@@ -130,5 +134,7 @@ def of_recall_at_budget(cells: Cells, steps: Tally, budget: float) -> Floats:
     found = dot(cells.positives, margin)
     marginal_precision = ratio(found, found + dot(cells.negatives, margin), undefined=0.0)
     recall = dot(cells.positives, flagged) / steps.positives
-    pushed_out = marginal_precision * (flagged - dot(cells.positives + cells.negatives, flagged) / piles[-1])
+    pushed_out = marginal_precision * (
+        flagged - dot(cells.positives + cells.negatives, flagged) / piles[-1]
+    )
     return pair(-pushed_out, flagged - recall - pushed_out) / steps.positives

@@ -57,17 +57,24 @@ def design_effect(spread: Spread, influence: Floats) -> float:
 def share_design_effect(spread: Spread, part: Array, rest: Array) -> float:
     if spread.by_cluster is None and not spread.classes_fixed:
         return 1.0
-    return design_effect(spread, part * spread.totals[rest].sum() - rest * spread.totals[part].sum())
+    return design_effect(
+        spread, part * spread.totals[rest].sum() - rest * spread.totals[part].sum()
+    )
 
 
 def share_limits(spread: Spread, part: Array, rest: Array, tail: float) -> tuple[float, float]:
     """Limits of the weight in the `part` cells, as a share of that in `part` and `rest`."""
-    effect, sides = share_design_effect(spread, part, rest), []
-    for cells in part, rest:
+    if not rest.any():
+        return 1.0, 1.0
+    effect = share_design_effect(spread, part, rest)
+
+    def total_and_unit(cells: Array) -> tuple[float, float]:
         total = float(spread.totals[cells].sum())
         unit = spread.squares[cells].sum() / total if total else spread.row_weights[cells].max()
-        sides += [total, effect * float(unit)]
-    return lower_share(*sides, tail), 1 - lower_share(*sides[2:], *sides[:2], tail)
+        return total, effect * float(unit)
+
+    inside, outside = total_and_unit(part), total_and_unit(rest)
+    return lower_share(*inside, *outside, tail), 1 - lower_share(*outside, *inside, tail)
 
 
 def lower_share(
@@ -105,7 +112,11 @@ def simulated_interval(
         pulling = np.maximum(direction * pull, 0)
         added = pulling / (pulling.sum() or 1)
         shapes = totals / (units * effect) + added + 1e-9
-        draws = random.gamma(shapes[..., None], (units * effect)[..., None], (*totals.shape, _DRAWS))
+        draws = random.gamma(
+            shapes[..., None], (units * effect)[..., None], (*totals.shape, _DRAWS)
+        )
         values = np.sort(figure(draws))
-        limits.append(values[round(chance * max(np.count_nonzero(values == values) - 1, 0))])
-    return Interval.around(estimate, *np.clip(limits, *bounds), level, "gamma")
+        defined = int(np.count_nonzero(values == values))
+        limits.append(values[round(chance * max(defined - 1, 0))])
+    low, high = np.clip(limits, *bounds)
+    return Interval.around(estimate, low, high, level, "gamma")

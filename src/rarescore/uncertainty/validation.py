@@ -79,7 +79,9 @@ def _trials(sample: Sample, cuts: Array, paired: bool) -> Trials:
         np.maximum(cells.negatives[:, None] - folds.negatives, 0),
     )
     with np.errstate(all="ignore"):
-        replicates = resampled.tally() if paired else at_stated_prevalence(sample, resampled.tally())
+        replicates = (
+            resampled.tally() if paired else at_stated_prevalence(sample, resampled.tally())
+        )
     tallies = replicates, training.tally(), folds.tally()
     trials = Trials(*(Confusion.candidates(tally, _AT_CUTS) for tally in tallies))
     if not paired:

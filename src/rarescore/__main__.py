@@ -1,0 +1,3 @@
+from rarescore.cli import main
+
+main(prog_name="rarescore")

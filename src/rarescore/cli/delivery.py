@@ -1,0 +1,58 @@
+"""Print a result, write its files, and hold it to the requirements."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import click
+
+from rarescore.cli.requirements import Requirement
+from rarescore.cli.running import UNMET, clear_progress, note
+
+
+class Delivery:
+    """Takes its options out of `given` and checks them first, before any long work."""
+
+    def __init__(self, given: dict[str, Any]) -> None:
+        from rarescore.output.language import words_in
+
+        self._as_json, self._outputs = given.pop("as_json"), given.pop("outputs")
+        self._lang, self._log_fpr = given.pop("lang"), given.pop("log_fpr")
+        self._requirements = [Requirement.parse(text) for text in given.pop("requirements", ())]
+        words_in(self._lang)
+
+    @property
+    def needs_calibration(self) -> bool:
+        return any(requirement.is_on_calibration for requirement in self._requirements)
+
+    def protect(self, inputs: Sequence[Path]) -> None:
+        for output in self._outputs:
+            from rarescore.output.saving import check_target
+
+            check_target(output, inputs)
+
+    def deliver(self, result: Any, **contents: Any) -> None:
+        document = result.to_dict(lang=self._lang, **contents)
+        outcomes = [outcome for each in self._requirements for outcome in each.outcomes(document)]
+        if outcomes:
+            document["requirements"] = outcomes
+        for output in self._outputs:
+            result.save(output, lang=self._lang, log_fpr=self._log_fpr, **contents)
+        clear_progress()
+        if self._as_json:
+            click.echo(json.dumps(document, indent=2, ensure_ascii=False, allow_nan=False).encode())
+        else:
+            from rarescore.output.terminal import print_summary
+
+            print_summary(document, self._lang)
+        for output in self._outputs:
+            note(f"Wrote {click.format_filename(output)}")
+        unmet = [outcome for outcome in outcomes if not outcome["met"]]
+        for outcome in unmet:
+            value = "undefined" if outcome["value"] is None else outcome["value"]
+            note(f"Requirement not met: {outcome['requirement']} (it is {value}).")
+        if unmet:
+            raise click.exceptions.Exit(UNMET)

@@ -1,0 +1,1 @@
+"""Adapters for the tools that people train with. Each imports its tool only when used."""

@@ -1,0 +1,42 @@
+"""Running counts at every distinct score of either class, as scikit-learn's curves list them."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from rarescore.arrays import Array, Bools, Floats
+from rarescore.inputs.sample import Sample
+from rarescore.tally.counting import positive_scores
+from rarescore.tally.distinct import distinct
+
+
+def counts_at_every_score(sample: Sample) -> tuple[Array, Floats, Floats]:
+    """The descending scores, and the positives and negatives at or above each."""
+
+    def whole(key: str) -> Array:
+        return np.concatenate(sample.rows.reduce(lambda batch: [batch[key]], at_least=1 << 23))
+
+    scores = whole(sample.score)
+    if sample.weight is not None:
+        return _weighted(whole(sample.positive), scores, whole(sample.weight).astype(np.float64))
+    cuts, at_cut = positive_scores(sample)
+    ascending, rows = distinct(scores)
+    runs = np.diff(ascending.searchsorted(cuts), prepend=-1, append=len(ascending) - 1)
+    tp = np.repeat(np.concatenate([[0.0], np.cumsum(at_cut[::-1])]), runs[::-1])
+    has_ties = len(ascending) < len(scores)
+    fp = np.cumsum(rows[::-1]) if has_ties else np.arange(1.0, len(scores) + 1)
+    fp -= tp
+    return ascending[::-1], tp, fp
+
+
+def _weighted(positive: Bools, scores: Array, weights: Floats) -> tuple[Array, Floats, Floats]:
+    if not weights.all():
+        counts = weights > 0
+        positive, scores, weights = positive[counts], scores[counts], weights[counts]
+    order = np.ascontiguousarray(scores.argsort()[::-1])
+    scores, weights = scores.take(order), weights.take(order)
+    of_positives = weights * positive.take(order)
+    last_of_ties = np.append(scores[1:] != scores[:-1], True)
+    columns = scores, np.cumsum(of_positives), np.cumsum(weights - of_positives)
+    scores, tp, fp = (column[last_of_ties] for column in columns)
+    return scores, tp, fp
