@@ -65,3 +65,44 @@ def population(shape, auc):
         return Population(shift, **settings).truth(0.5)["roc_auc"] - auc
 
     return Population(brentq(excess, 0, 12) if auc > 0.5 else 0.0, **settings)
+
+
+DESIGNS = ("plain", "weights", "prevalence", "clusters")
+NEGATIVES_PER_POSITIVE = 50
+PREVALENCE = 1 / (1 + NEGATIVES_PER_POSITIVE)
+
+
+def draw(random, models, positives, design="plain", correlation=0.5):
+    """One sample: labels, each model's scores, and the keywords that describe its design.
+
+    `positives` counts effective rows, or with clusters those that hold a positive.
+    """
+    keywords = {}
+    if design == "clusters":
+        # A customer has 1 to 7 rows of one class, which share 70% of each model's error.
+        sizes = random.integers(1, 8, positives * (1 + NEGATIVES_PER_POSITIVE))
+        unit = keywords["cluster"] = np.repeat(np.arange(len(sizes)), sizes)
+        y = unit < positives
+    elif design == "weights":
+        # Log-normal weights whose effective share of the rows is two thirds.
+        rows = round(1.5 * positives)
+        y = np.arange(rows * (1 + NEGATIVES_PER_POSITIVE)) < rows
+        keywords["sample_weight"] = random.lognormal(0, np.log(1.5) ** 0.5, len(y))
+    elif design == "prevalence":  # one negative in ten was kept
+        y = np.arange(positives * (1 + NEGATIVES_PER_POSITIVE // 10)) < positives
+        keywords["prevalence"] = PREVALENCE
+    else:
+        y = np.arange(positives * (1 + NEGATIVES_PER_POSITIVE)) < positives
+
+    def noise():
+        own = random.normal(size=len(y))
+        if design != "clusters":
+            return own
+        return 0.7**0.5 * random.normal(size=len(sizes))[unit] + 0.3**0.5 * own
+
+    def errors(shared):
+        return correlation**0.5 * shared + (1 - correlation) ** 0.5 * noise()
+
+    shared, shared_luck = noise(), noise()
+    scores = [model.scores(y, errors(shared), ndtr(errors(shared_luck))) for model in models]
+    return y, scores, keywords

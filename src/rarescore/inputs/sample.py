@@ -46,12 +46,13 @@ class Scale:
         if self.dtype.kind == "f":
             with np.errstate(over="ignore"):
                 return self.oriented(np.array([threshold], self.dtype))[0]
-        limits = np.iinfo(np.uint8 if self.dtype.kind == "b" else self.dtype)
-        if threshold < limits.min if self.lower else threshold > limits.max:
+        is_bool = self.dtype.kind == "b"
+        least, most = (0, 1) if is_bool else (np.iinfo(self.dtype).min, np.iinfo(self.dtype).max)
+        if threshold < least if self.lower else threshold > most:
             return None
-        inside = min(max(threshold, limits.min), limits.max)
+        inside = min(max(threshold, least), most)
         whole = math.floor(inside) if self.lower else math.ceil(inside)
-        return self.oriented(np.array([whole], limits.dtype))[0]
+        return self.oriented(np.array([whole], self.dtype))[0]
 
 
 @dataclass(frozen=True)
@@ -101,7 +102,9 @@ class Sample:
 
     def __getstate__(self) -> dict[str, Any]:
         """Leave out the sorted rows and the like, which are as large as the data."""
-        kept = {key: value for key, value in self.memo.items() if key in ("tally", "sizes", "extent")}
+        kept = {
+            key: value for key, value in self.memo.items() if key in ("tally", "sizes", "extent")
+        }
         return {**self.__dict__, "memo": kept}
 
 

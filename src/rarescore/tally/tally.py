@@ -54,7 +54,7 @@ class Cells(NamedTuple):
         """The cells around the `kept` cuts."""
         tp = tally.tp[kept]
         # The running total before a cut, taken as it was summed so that empty cells are exactly 0.
-        before = np.concatenate([[0.0], tally.tp[:-1]])[kept]
+        before = np.concatenate([[0.0], tally.tp])[:-1][kept]
         return cls(
             tally.cuts[kept],
             _cell_weights(before, tp, tally.positives),

@@ -33,9 +33,12 @@ def roc_band(fpr: Floats, tpr: Floats, sizes: Sizes) -> tuple[Floats, Floats, Fl
     negatives, positives = sizes.evidence
     grid = np.union1d(np.linspace(0, 1, 101), np.geomspace(min(1 / negatives, 0.01), 1, 60))
     found = np.interp(grid, fpr, tpr)
+    fewest, most = _limits(grid, negatives)
+    # Past k negatives the curve is at the next one's score, whose true FPR is higher: step back.
+    at_other_fprs = np.interp(fewest - 1 / negatives, fpr, tpr, left=0), np.interp(most, fpr, tpr)
     low, high = (
-        np.hypot(own - found, np.interp(other, fpr, tpr) - found)
-        for own, other in zip(_limits(found, positives), _limits(grid, negatives), strict=True)
+        np.hypot(own - found, other - found)
+        for own, other in zip(_limits(found, positives), at_other_fprs, strict=True)
     )
     lowest = np.where(grid == 1, 1, found - low).clip(0, 1)
     return grid, np.maximum.accumulate(lowest), np.maximum.accumulate((found + high).clip(0, 1))

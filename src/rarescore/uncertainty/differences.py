@@ -22,7 +22,8 @@ from rarescore.uncertainty.interval import tail_of
 
 # Two models may agree on every positive seen and still differ on the next. Each test adds the
 # variance of this fraction of one positive on which they do.
-_UNSEEN = {"average_precision": 0.25, "pr_auc": 0.25, "ks": 0.75, "recall": 0.75}
+_UNSEEN = {"average_precision": 0.25, "pr_auc": 0.25, "ks": 0.9, "recall": 0.75}
+_OF_THE_INTERVALS_ALLOWANCE = 0.6
 
 
 @dataclass(frozen=True)
@@ -83,9 +84,18 @@ def paired_contrasts(
     evidence = float(sizes_of(first.sample).evidence.min())
     contrasts = {}
     for (name, difference), variance in zip(differences.items(), spreads.tolist(), strict=True):
-        unseen = _UNSEEN.get(name, 0.0) / evidence**2 if variance or difference else 0.0
-        contrasts[name] = Contrast(difference, variance + unseen, max(evidence - 1, 1))
+        if variance or difference:
+            variance += _UNSEEN.get(name, 0.0) / evidence**2
+            if name in ("average_precision", "pr_auc"):
+                variance += _from_sampled_negatives(first if difference > 0 else second)
+        contrasts[name] = Contrast(difference, variance, max(evidence - 1, 1))
     return contrasts
+
+
+def _from_sampled_negatives(term: Influence) -> float:
+    """Where negatives were sampled, a model may lead only because its worst one was left out."""
+    loss, fraction = figures.unseen_top_negative(tally_of(term.sample), sizes_of(term.sample))
+    return _OF_THE_INTERVALS_ALLOWANCE * fraction * loss**2
 
 
 def figure_contrasts(first: Sample, second: Sample, names: Sequence[str]) -> dict[str, Contrast]:

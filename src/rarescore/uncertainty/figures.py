@@ -30,6 +30,8 @@ _MOST_CUTS = 2048
 _UNSEEN = 0.35
 _UNSEEN_TOP_POSITIVE = 0.5
 _UNSEEN_TOP_NEGATIVE = 0.15
+# Added as a negative comes to outweigh a positive: a few then decide the top of the curve.
+_UNSEEN_HEAVY_NEGATIVE = 0.6
 _UNSEEN_AT_KS_PEAK = 1.0
 # A maximum overshoots, by these many standard errors times n ** (-1 / 6), for each limit.
 _KS_OVERSHOOT = 0.7, 0.15
@@ -127,17 +129,23 @@ def of_mean(value: float, variance: float, evidence: Sequence[float]) -> Estimat
     return Estimate(value, lower, upper)
 
 
+def unseen_top_negative(steps: Tally, sizes: Sizes) -> tuple[float, float]:
+    """What one negative above every positive would do to precision, and the extra fraction of one
+    to allow for where negatives were sampled."""
+    negative, positive = sizes.row_weights.tolist()
+    loss = average_precision(steps._replace(fp=steps.fp + negative)) - average_precision(steps)
+    return float(loss), _UNSEEN_HEAVY_NEGATIVE * max(1 - positive / negative, 0)
+
+
 def _of_precision(
     value: float, variance: float, steps: Tally, sizes: Sizes, positives: float
 ) -> Estimate:
-    # One negative above every positive costs precision all along the curve.
-    outranked = steps._replace(fp=steps.fp + sizes.row_weights[0])
-    loss = float(average_precision(outranked) - average_precision(steps))
+    loss, extra = unseen_top_negative(steps, sizes)
     seen = Side(value, variance)
     lower = seen.with_unseen(_UNSEEN, -value / (positives + 1))
     return Estimate(
         value,
-        lower.with_unseen(_UNSEEN_TOP_NEGATIVE, loss),
+        lower.with_unseen(_UNSEEN_TOP_NEGATIVE + extra, loss),
         seen.with_unseen(_UNSEEN_TOP_POSITIVE, (1 - value) / (positives + 1)),
     )
 

@@ -16,7 +16,7 @@ from rarescore.uncertainty.rates import lower_share
 
 # Precision can rise and fall along the cuts, so one of many may pass by luck. The search starts
 # only at a cut that passes with this share of the risk, and stops at the first failure after it.
-_RISK_TO_START = 1 / 8
+_RISK_TO_START = 1 / 14
 
 
 class Bounds:

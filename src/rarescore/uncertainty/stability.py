@@ -9,11 +9,14 @@ from rarescore.measures.stability import LEAST_SHARE
 from rarescore.tally.spread import Spread
 from rarescore.uncertainty.interval import Interval, tail_of
 
+_METHOD = "noncentral chi-square"
+_NEAR_NORMAL = 1e5
+
 
 def psi_interval(psi: float, reference: Spread, current: Spread, level: float) -> Interval:
-    """On the square-root scale, where the index is near normal. Noise alone raises the index, so
-    the lower limit starts from what is left without it."""
-    from scipy.special import ndtri
+    """The index is near a scaled noncentral chi-square: noise alone raises it, and the true index
+    is the noncentrality."""
+    from scipy.special import chndtr, chndtrinc, ndtri
 
     shares = [np.maximum(_shares(each), LEAST_SHARE) for each in (reference, current)]
     variance = noise = 0.0
@@ -22,10 +25,22 @@ def psi_interval(psi: float, reference: Spread, current: Spread, level: float) -
         pooled = (own + other) / 2
         noise += sum(_variance(spread, only) for only in np.diag(pooled**-0.5))
     at_no_shift = noise / max(len(shares[0]) - 1, 1)
-    error = max(variance / (4 * psi) if psi else 0.0, at_no_shift) ** 0.5
-    margin = -ndtri(tail_of(level)) * error
-    low = max(max(psi - noise, 0) ** 0.5 - margin, 0)
-    return Interval.around(psi, low**2, (psi**0.5 + margin) ** 2, level, "delta")
+    scale = max(variance / (4 * psi) if psi else 0.0, at_no_shift)
+    if not noise:  # the whole of both samples is in one bin
+        return Interval(psi, psi, psi, level, _METHOD)
+
+    def limit(chance: float) -> float:
+        statistic, freedom = psi / scale, noise / scale
+        if statistic > _NEAR_NORMAL:
+            return ((psi - noise) ** 0.5 - ndtri(chance) * scale**0.5) ** 2
+        if chndtr(statistic, freedom, 0) <= chance:
+            return 0.0
+        return scale * chndtrinc(statistic, freedom, chance)
+
+    tail = tail_of(level)
+    # An index below the noise would otherwise be given no room at all.
+    high = max(limit(tail), scale * ndtri(tail) ** 2)
+    return Interval.around(psi, limit(1 - tail), high, level, _METHOD)
 
 
 def _shares(spread: Spread) -> Floats:

@@ -1,0 +1,161 @@
+import os
+import pickle
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from oracles import scored
+
+import rarescore as rs
+
+pyspark = pytest.importorskip("pyspark")
+pytestmark = [
+    pytest.mark.skipif(shutil.which("java") is None, reason="Spark needs Java 17"),
+    pytest.mark.xdist_group("spark"),
+]
+
+Y, SCORES = scored(30_000, 0.03)
+RANDOM = np.random.default_rng(1)
+FRAME = pd.DataFrame(
+    {
+        "y": np.where(Y, "yes", "no"),
+        "a.score": np.r_[np.nan, SCORES[1:]],
+        "b": (SCORES * 1000).astype(int),
+        "weight": RANDOM.integers(1, 5, len(Y)),
+        "customer": RANDOM.integers(0, 4000, len(Y)).astype(str),
+        "day": np.where(np.arange(len(Y)) % 2, "2026-01-30", "2026-02-03"),
+    }
+)
+ENVIRONMENT = {"SPARK_LOCAL_IP": "127.0.0.1", "PYSPARK_PYTHON": sys.executable}
+SETTINGS = {
+    "spark.ui.enabled": "false",
+    "spark.driver.host": "127.0.0.1",
+    "spark.sql.shuffle.partitions": "2",
+}
+
+
+@pytest.fixture(scope="module")
+def spark(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        for name, value in ENVIRONMENT.items():
+            patch.setenv(name, value)
+        settings = SETTINGS | {"spark.sql.warehouse.dir": str(tmp_path_factory.mktemp("warehouse"))}
+        session = (
+            pyspark.sql.SparkSession.builder.master("local[2]").config(map=settings).getOrCreate()
+        )
+        yield session
+        session.stop()
+
+
+@pytest.fixture(scope="module")
+def frame(spark, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("parts")
+    for part in range(3):
+        FRAME[part * 10_000 :][:10_000].to_parquet(folder / f"{part}.parquet", index=False)
+    return spark.read.parquet(str(folder))
+
+
+def answers(data):
+    keywords = {"missing": "drop", "sample_weight": "weight", "cluster": "customer"}
+    models = rs.compare("y", ["a.score", "b"], data=data, **keywords)
+    ev, points = models["a.score"], rs.evaluate("y", "b", data=data)
+    point = points.choose(cost_fp=1, cost_fn="weight")
+    return [
+        ev.roc_auc, ev.average_precision, ev.ks, ev.n_dropped, ev.interval("ks").low,
+        models.test("a.score", "b").p_value, point.threshold, point.cost,
+        *points.gains()["positives"], points.by("day", per="month")["2026-02"].roc_auc,
+    ]  # fmt: skip
+
+
+def test_spark_gives_the_figures_of_memory(frame):
+    assert answers(frame) == pytest.approx(answers(FRAME), rel=1e-9)
+
+
+def test_no_rows_are_shuffled(spark, frame):
+    spark.sparkContext.setJobGroup("evaluate", "")
+    ev = rs.evaluate("y", "b", data=frame)
+    tracker = spark.sparkContext.statusTracker()
+    stages = [
+        len(tracker.getJobInfo(job).stageIds) for job in tracker.getJobIdsForGroup("evaluate")
+    ]
+    assert set(stages) == {1}
+    unpickled = pickle.loads(pickle.dumps(ev))
+    assert unpickled.interval() == ev.interval()
+    with pytest.raises(rs.InputError, match="without its Spark DataFrame"):
+        unpickled.gains()
+
+
+def test_bad_input_is_an_input_error(frame):
+    with pytest.raises(rs.InputError, match="1 missing score"):
+        rs.evaluate("y", "a.score", data=frame)
+    with pytest.raises(rs.InputError, match="scores are not numbers"):
+        rs.evaluate("y", "day", data=frame)
+    with pytest.raises(rs.InputError, match="no rows"):
+        rs.evaluate("y", "b", data=frame.limit(0))
+
+
+def test_a_plan_that_changes_between_passes_is_an_error(frame):
+    changing = frame.selectExpr("y", "double(reflect('java.lang.Math', 'random')) as score")
+    with pytest.raises(rs.InputError, match="changed between two readings"):
+        rs.evaluate("y", "score", data=changing)
+
+
+def test_cross_validator_and_probability_vectors(frame, tmp_path):
+    from pyspark.ml.classification import LogisticRegression
+    from pyspark.ml.feature import VectorAssembler
+    from pyspark.ml.tuning import CrossValidator
+
+    from rarescore.integrations.spark import RareEventEvaluator
+
+    labelled = frame.selectExpr("double(y = 'yes') as label", "b")
+    data = VectorAssembler(inputCols=["b"], outputCol="features").transform(labelled)
+    model = LogisticRegression(maxIter=3, elasticNetParam=1)
+    RareEventEvaluator(metricName="ks").save(str(tmp_path / "evaluator"))
+    evaluator = RareEventEvaluator.load(str(tmp_path / "evaluator"))
+    grid = [{model.regParam: 10.0}, {model.regParam: 0.0}]
+    fitted = CrossValidator(
+        estimator=model, estimatorParamMaps=grid, evaluator=evaluator, numFolds=2
+    ).fit(data)
+    expected = rs.evaluate("y", "b", data=FRAME)
+    assert fitted.avgMetrics == pytest.approx([0, expected.ks], abs=0.03)
+    for pos_label in 1, 0:
+        found = rs.evaluate(
+            "label", "probability", data=fitted.transform(data), pos_label=pos_label
+        )
+        assert found.roc_auc == pytest.approx(expected.roc_auc)
+
+
+def test_executors_in_their_own_processes(tmp_path):
+    code = f"""
+import rarescore as rs
+from pyspark.sql import SparkSession
+spark = SparkSession.builder.master("local-cluster[2,1,1024]").config(map={SETTINGS}).getOrCreate()
+data = spark.range(0, 200_000, 1, 4).selectExpr("id % 97 = 0 as y", "id * 7919 % 10007 as s")
+print(rs.evaluate("y", "s", data=data).average_precision)
+spark.stop()
+"""
+    # The workers write under Spark's home, so they get one of their own.
+    installed = os.path.dirname(pyspark.__file__)
+    (home := tmp_path / "home").mkdir()
+    for part in os.listdir(installed):
+        (home / part).symlink_to(os.path.join(installed, part))
+    environment = (
+        os.environ | ENVIRONMENT | {"SPARK_HOME": str(home), "SPARK_SCALA_VERSION": "2.13"}
+    )
+    done = subprocess.run(
+        [sys.executable, "-c", code],
+        env=environment,
+        cwd=tmp_path,
+        capture_output=True,
+        text=True,
+        timeout=240,
+    )
+    assert done.returncode == 0, done.stderr
+    rows = np.arange(200_000)
+    assert (
+        float(done.stdout.split()[-1])
+        == rs.evaluate(rows % 97 == 0, rows * 7919 % 10007).average_precision
+    )
