@@ -67,6 +67,10 @@ class Table:
         return [any(cell.is_number for cell in column) for column in self.columns]
 
 
+def style_of(key: str) -> str:
+    return _STYLES.get(key, "figure")
+
+
 def cell_of(record: Mapping[str, Any], key: str, style: str | None = None) -> Cell:
     """A document's value, with its limits from `intervals` or from the columns beside it."""
     value = record.get(key)
@@ -77,7 +81,7 @@ def cell_of(record: Mapping[str, Any], key: str, style: str | None = None) -> Ce
         limits = (record[f"{key}_low"], record[f"{key}_high"])
     else:
         limits = None
-    return Cell(value, style or _STYLES.get(key, "figure"), limits)
+    return Cell(value, style or style_of(key), limits)
 
 
 def plain_table(rows: Sequence[Mapping[str, Any]]) -> Table:
@@ -96,7 +100,7 @@ def plain_table(rows: Sequence[Mapping[str, Any]]) -> Table:
 
 def _plain_style(key: str, value: object) -> str:
     if isinstance(value, bool) or not isinstance(value, Real):
-        return _STYLES.get(key, "figure") if value is None and key != "note" else "text"
+        return style_of(key) if value is None and key != "note" else "text"
     if key.startswith("threshold"):
         return "threshold"
     if key == "model":  # net benefit's column, not a name

@@ -14,3 +14,4 @@ templates = Environment(
     lstrip_blocks=True,
 )
 templates.filters["printable"] = printable
+templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}

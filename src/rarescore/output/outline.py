@@ -24,11 +24,12 @@ _MOST_SOURCE_NAMES = 8
 @dataclass(frozen=True)
 class Outline:
     title: str
+    subject: str
     facts: Sequence[tuple[str, str]]
     verdict: str
-    findings: Sequence[str]
+    findings: list[str]
     tables: Sequence[Table]
-    left_out: Sequence[str]
+    left_out: list[str]
 
 
 def outline_of(document: Document, words: Words, most_rows: int | None = None) -> Outline:
@@ -37,9 +38,11 @@ def outline_of(document: Document, words: Words, most_rows: int | None = None) -
     tables = list(_TABLES[kind](document, describe))
     if document.get("requirements"):
         tables.append(describe.requirements(document["requirements"]))
+    facts = dict(_facts(document, words))
     return Outline(
         title=words(f"title.{kind}"),
-        facts=[(words(f"fact.{key}"), text) for key, text in _facts(document, words)],
+        subject=" · ".join(facts[key] for key in ("file", "current", "score") if key in facts),
+        facts=[(words(f"fact.{key}"), text) for key, text in facts.items()],
         verdict=verdict(document, words.lang),
         findings=_findings(document, words)[:most_rows],
         tables=[table for table in tables if table.rows],
@@ -159,7 +162,7 @@ def _sections(document: Document, describe: Tables) -> Iterator[Table]:
 
 
 def _comparison(document: Document, describe: Tables) -> Iterator[Table]:
-    yield describe.models(document["table"])
+    yield describe.models(document["table"], main_evaluation(document)["prevalence"])
     yield describe.tests(document["tests"], "comparison")
     models = {row["model"]: document["models"][row["model"]] for row in document["table"]}
     points = [leading_point(model) for model in models.values()]

@@ -68,7 +68,7 @@ class Tables:
         records = self._explained(evaluation, list(chance))
         for record, level in zip(records, chance.values(), strict=True):
             record["chance"] = level
-        return self._table("figures", "figures", records, ["figure", "value", "chance", "meaning"])
+        return self._table("cards", "figures", records, ["figure", "value", "chance", "meaning"])
 
     def counts(self, points: Sequence[Document], names: Sequence[Cell] = ()) -> Table:
         """`names` replace the rules' names, for points that belong to different models."""
@@ -213,8 +213,9 @@ class Tables:
         if section.get("tests"):
             yield self.tests(section["tests"], "segments")
 
-    def models(self, rows: Sequence[Document]) -> Table:
-        return self._table("comparison", "models", rows, ["model", *RANKING_FIGURES])
+    def models(self, rows: Sequence[Document], prevalence: float) -> Table:
+        note = self.words("note.chance", prevalence=prevalence)
+        return self._table("figures", "models", rows, ["model", *RANKING_FIGURES], note)
 
     def tests(self, tests: Sequence[Document], section: str) -> Table:
         records = [
@@ -236,7 +237,7 @@ class Tables:
 
     def stability(self, document: Document) -> Iterator[Table]:
         figures = self._explained(document, ["psi"])
-        yield self._table("figures", "figures", figures, ["figure", "value", "meaning"])
+        yield self._table("cards", "figures", figures, ["figure", "value", "meaning"])
         records = [
             {
                 **row,
@@ -258,7 +259,7 @@ class Tables:
         }
         figures = self._explained(macro, ["roc_auc", "average_precision", "accuracy"])
         note = self.words("note.macro")
-        yield self._table("figures", "figures", figures, ["figure", "value", "meaning"], note)
+        yield self._table("cards", "figures", figures, ["figure", "value", "meaning"], note)
         averages = [
             {"figure": self._say("column.roc_auc_ovr"), **one_against_rest},
             {"figure": self._say("column.roc_auc_ovo"), **pairs, "micro": Cell(None)},
@@ -282,7 +283,7 @@ class Tables:
             for key in ("recall", "precision")
         ]
         headings = [self.words("column.figure"), *test_sets]
-        return Table("experiment", self.words("table.demo"), headings, rows)
+        return Table("figures", self.words("table.demo"), headings, rows)
 
     def requirements(self, requirements: Sequence[Document]) -> Table:
         records = [
@@ -290,4 +291,4 @@ class Tables:
             for each in requirements
         ]
         keys = ["requirement", "value", "outcome"]
-        return self._table("requirements", "requirements", records, keys)
+        return self._table("figures", "requirements", records, keys)

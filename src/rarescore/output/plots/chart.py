@@ -14,14 +14,13 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 from numpy.typing import ArrayLike
 
+from rarescore.output.palette import COLOURS, GREY, GRID, INK
 from rarescore.output.plots.lettering import Lettering, short
 from rarescore.output.views import Band, Floats, Mark
 from rarescore.output.wording import rule_name
 
-# Okabe and Ito's colours, told apart under every common colour blindness; dashes serve grey print.
-COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#222222", "#8c6d31")
+# Dashes tell the lines apart in grey print.
 _DASHES: tuple[Any, ...] = ("-", (0, (5, 1.2)), (0, (5, 1.2, 1.2, 1.2)), (0, (2, 1)), "-")
-INK, GREY, GRID = "#222222", "#737373", "#e7e7e7"
 MOST_SERIES = len(COLOURS)
 SMALL, NORMAL = 8.5, 9.5
 UNIT_RANGE = (-0.02, 1.02)

@@ -9,7 +9,8 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.ticker import PercentFormatter
 
 from rarescore.output.formats import spell
-from rarescore.output.plots.chart import COLOURS, GREY, INK, SMALL, Chart
+from rarescore.output.palette import COLOURS, GREY, INK
+from rarescore.output.plots.chart import SMALL, Chart
 from rarescore.output.plots.lettering import short
 from rarescore.output.views import ConfusionView, DistributionView
 

@@ -8,7 +8,8 @@ import numpy as np
 from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter
 
-from rarescore.output.plots.chart import COLOURS, GREY, INK, UNIT_RANGE, Chart
+from rarescore.output.palette import COLOURS, GREY, INK
+from rarescore.output.plots.chart import UNIT_RANGE, Chart
 from rarescore.output.plots.lettering import short
 from rarescore.output.views import CostView, KsView, PrView, RocView
 from rarescore.output.wording import rule_name

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from rarescore.output.plots.chart import COLOURS, GREY, Chart
+from rarescore.output.palette import COLOURS, GREY
+from rarescore.output.plots.chart import Chart
 from rarescore.output.plots.lettering import short
 from rarescore.output.plots.sections import column, dots
 from rarescore.output.views import Band, Document

@@ -9,7 +9,8 @@ import numpy as np
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from rarescore.output.formats import spell, to_float
-from rarescore.output.plots.chart import COLOURS, GREY, UNIT_RANGE, Chart
+from rarescore.output.palette import COLOURS, GREY
+from rarescore.output.plots.chart import UNIT_RANGE, Chart
 from rarescore.output.plots.lettering import short
 from rarescore.output.views import Band, Document, Floats
 

@@ -1,0 +1,121 @@
+"""Charts as SVG elements for the page: all of one width, with the legend underneath."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from itertools import count
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.transforms import offset_copy
+from numpy.typing import ArrayLike
+
+from rarescore.output.language import Words
+from rarescore.output.plots.chart import Chart
+from rarescore.output.plots.export import rendered
+from rarescore.output.plots.lettering import Lettering
+from rarescore.output.plots.panels import Panel
+
+# In points, which are also the SVG's units. Fixed margins cost nothing and line charts up.
+_WIDTH, _HEIGHT = 280, 200
+_LEFT, _RIGHT, _TOP, _BOTTOM = 50, 12, 22, 40
+_LEGEND_ROW, _NAMED_ROW, _SLANTED_TICKS = 12.5, 17, 18
+_NAMES_ON_THE_SIDE = ("segments", "differences", "confusion")
+
+
+@dataclass(frozen=True)
+class InlineChart:
+    """`content` goes inside an <svg> element whose viewBox is `width` by `height`."""
+
+    title: str
+    content: str
+    width: float
+    height: float
+    ax: Axes
+
+    def places(self, x: ArrayLike, y: ArrayLike) -> tuple[list[float], list[float]]:
+        """Where data points fall in the SVG; those beyond an axis stop at its end."""
+        inside = np.broadcast_arrays(
+            np.clip(x, *self.ax.get_xlim()), np.clip(y, *self.ax.get_ylim())
+        )
+        across, up = self.ax.transData.transform(np.column_stack(inside)).T
+        return across.round(1).tolist(), (self.height - up).round(1).tolist()
+
+
+class InlineCharts:
+    """Draws the charts of one page. Use it within `export.own_settings`."""
+
+    def __init__(self, words: Words, log_fpr: bool) -> None:
+        self.lettering = Lettering(words, for_browser=True)
+        self._log_fpr = log_fpr
+        self._numbers = count()
+
+    def draw(self, *layers: Panel) -> InlineChart:
+        """One chart, with each layer overlaid on the last."""
+        figure = Figure(dpi=72)
+        ax = figure.add_axes((0, 0, 1, 1))
+        for layer in layers:
+            chart = Chart(ax, self.lettering, log_fpr=self._log_fpr)
+            layer.paint(chart)
+        height = _lay_out(figure, chart, has_names=layers[0].kind in _NAMES_ON_THE_SIDE)
+        content = _tidied(rendered(figure, "svg").decode(), f"c{next(self._numbers)}")
+        return InlineChart(ax.get_title(), content, _WIDTH, height, ax)
+
+
+def _lay_out(figure: Figure, chart: Chart, *, has_names: bool) -> float:
+    ax = chart.ax
+    left, bottom, plot_height = float(_LEFT), float(_BOTTOM), float(_HEIGHT)
+    top = _TOP + 13 * ax.get_title().count("\n")
+    if has_names:
+        side = ax.yaxis.get_tightbbox()
+        left = max(left, min(side.width + 10, 0.6 * _WIDTH)) if side else left
+        is_forest = ax.yaxis_inverted() and not ax.get_ylabel()
+        plot_height = max(70, _NAMED_ROW * len(ax.get_yticks())) if is_forest else plot_height
+    if ax.xaxis.get_major_ticks(1)[0].label1.get_rotation():
+        bottom += _SLANTED_TICKS
+    legend_rows = len(ax.get_legend_handles_labels()[0])
+    below = bottom + _LEGEND_ROW * legend_rows + 4
+    height = top + plot_height + below
+    figure.set_size_inches(_WIDTH / 72, height / 72)
+    plot_width = _WIDTH - left - _RIGHT
+    ax.set_position((left / _WIDTH, below / height, plot_width / _WIDTH, plot_height / height))
+    # Centre the title as on the other charts, however wide the names are.
+    middle = (_WIDTH + _LEFT - _RIGHT) / 2
+    ax.set_title(
+        ax.get_title(),
+        x=(middle - left) / plot_width,
+        y=1,
+        fontdict={"fontproperties": ax.title.get_fontproperties()},
+        color=ax.title.get_color(),
+    )
+    corner = offset_copy(ax.transAxes, figure, _LEFT - 20 - left, -bottom, units="points")
+    chart.legend(
+        "upper left",
+        bbox_to_anchor=(0, 0),
+        bbox_transform=corner,
+        borderaxespad=0,
+        borderpad=0,
+        frameon=False,
+    )
+    return height
+
+
+def _tidied(svg: str, prefix: str) -> str:
+    """The drawing alone, smaller, in the page's font, and with ids that no other chart has."""
+    drawing = svg[svg.index('<g id="figure_1">') : svg.rindex("</svg>")]
+
+    def tidy(tag: re.Match[str]) -> str:
+        text = re.sub(r'<g id="[^"]*"', "<g", tag[0])
+        text = re.sub(r'( id="|href="#|url\(#)', rf"\1{prefix}", text)
+        text = re.sub(r"font-family: [^;\"]*;? ?", "", text)
+        text = re.sub(
+            r"font: ((?:\d+ )?)([\d.]+px)[^;\"]*", r"font-size: \2; font-weight: \1", text
+        )
+        if text.startswith("<path"):
+            text = re.sub(r"(\.\d\d)\d+| ?\n", r"\1", text)
+        return text
+
+    # Only tags are edited: in the text between them, which may be a user's, "<" is escaped.
+    return re.sub(r">\n\s*<", "><", re.sub(r"<[^>]+>", tidy, drawing))

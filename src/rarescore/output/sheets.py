@@ -1,0 +1,117 @@
+"""Writing tables into a workbook: real numbers, and text that can never become a formula."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from decimal import Decimal
+from typing import Any
+
+from rich.cells import cell_len
+
+from rarescore.output.cells import Cell, Table
+from rarescore.output.formats import decimals_of, to_float
+from rarescore.output.language import Words
+
+_HEADING = {"bold": True, "font_color": "#ffffff", "bg_color": "#1f4e6e", "valign": "vcenter"}
+_EXCEL_DIGITS = 15
+_WIDEST_COLUMN, _WIDEST_HEADING = 60, 16
+
+
+class Sheets:
+    def __init__(self, book: Any, words: Words) -> None:
+        self.book = book
+        self.words = words
+        self._formats: dict[tuple[tuple[str, Any], ...], Any] = {}
+
+    def _format(self, **look: Any) -> Any:
+        key = tuple(look.items())
+        if key not in self._formats:
+            self._formats[key] = self.book.add_format(look)
+        return self._formats[key]
+
+    def add(self, title: str) -> Any:
+        sheet = self.book.add_worksheet(title)
+        sheet.hide_gridlines(2)
+        sheet.set_landscape()
+        sheet.fit_to_pages(1, 0)
+        return sheet
+
+    def write_text(self, sheet: Any, row: int, column: int, text: str, **look: Any) -> None:
+        if text.startswith("<r>") and text.endswith("</r>"):
+            # XlsxWriter takes such a string for its own markup, unless it comes in pieces.
+            sheet.write_rich_string(row, column, text[0], text[1], text[2:], self._format(**look))
+        elif text:
+            sheet.write_string(row, column, text, self._format(**look))
+
+    def add_table(self, table: Table) -> Any:
+        sheet = self.add(table.title)
+        sheet.hide_gridlines(0)
+        sheet.freeze_panes(1, 1)
+        sheet.repeat_rows(0)
+        heading_lines = 1
+        for index, (heading, cells) in enumerate(self._with_limits_apart(table)):
+            side = "right" if any(cell.is_number for cell in cells) else "left"
+            self.write_text(
+                sheet, 0, index, heading, align=side, text_wrap=True, indent=1, **_HEADING
+            )
+            for row, cell in enumerate(cells, start=1):
+                self._write_cell(sheet, row, index, cell, side)
+            needed = max(cell_len(cell.text) for cell in cells) if cells else 0
+            width = min(max(needed, min(cell_len(heading), _WIDEST_HEADING)), _WIDEST_COLUMN)
+            sheet.set_column(index, index, width + 4)
+            heading_lines = max(heading_lines, math.ceil(cell_len(heading) / max(width, 1)))
+        sheet.set_row(0, 15 * min(heading_lines, 4) + 6)
+        for row, note in enumerate(table.notes, start=len(table.rows) + 2):
+            self.write_text(sheet, row, 0, note, italic=True, font_color="#5a6673")
+        return sheet
+
+    def _with_limits_apart(self, table: Table) -> Iterator[tuple[str, Sequence[Cell]]]:
+        for heading, cells in zip(table.headings, table.columns, strict=True):
+            is_value = heading == self.words("column.value")
+            heading = self.words("column.estimate") if is_value else heading
+            yield heading, cells
+            if any(cell.limits for cell in cells):
+                for side, name in enumerate(("low", "high")):
+                    limits = [_limit(cell, side) for cell in cells]
+                    yield self.words(f"column.{name}", heading=heading), limits
+
+    def _write_cell(self, sheet: Any, row: int, column: int, cell: Cell, side: str) -> None:
+        look: dict[str, Any] = {"align": side, "indent": 1}
+        if cell.style == "aside":
+            look |= {"italic": True, "indent": 2}
+        number_format = _number_format(cell)
+        if number_format:
+            number = to_float(cell.value)
+            sheet.write_number(row, column, number, self._format(num_format=number_format, **look))
+        elif cell.value is not None:
+            self.write_text(
+                sheet, row, column, cell.text if cell.is_number else str(cell.value), **look
+            )
+
+
+def _limit(cell: Cell, side: int) -> Cell:
+    if cell.limits is None:
+        return Cell(None)
+    return Cell(cell.limits[side], "score" if cell.style == "threshold" else cell.style)
+
+
+def _number_format(cell: Cell) -> str | None:
+    """None for what must be text: words, infinities, and thresholds that Excel would round."""
+    if not cell.is_number:
+        return "0" if type(cell.value) is int and abs(cell.value) < 10**9 else None
+    if not math.isfinite(number := to_float(cell.value)):
+        return None
+    if cell.style == "threshold":
+        _, digits, exponent = Decimal(cell.value).as_tuple()
+        if len(digits) > _EXCEL_DIGITS:
+            return None
+        decimals = max(0, -int(exponent))
+    else:
+        decimals = decimals_of(number, cell.style)
+    if decimals > _EXCEL_DIGITS or (cell.style == "p" and 0 < number < 0.001):
+        return "0.0##############E+00" if cell.style == "threshold" else "0.0E+00"
+    digits_format = "0." + "0" * decimals if decimals else "0"
+    if cell.style == "share":
+        return digits_format + "%"
+    return "#,##" + digits_format if cell.style in ("count", "amount") else digits_format
