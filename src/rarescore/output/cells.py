@@ -49,7 +49,8 @@ class Cell(NamedTuple):
 
 @dataclass(frozen=True)
 class Table:
-    """`section` groups tables on the page. A `detail` is left out of the summaries."""
+    """`section` groups tables on the page. A `detail` is left out of the summaries. In a `grouped`
+    table, runs of rows share their first cell."""
 
     section: str
     title: str
@@ -57,6 +58,7 @@ class Table:
     rows: Sequence[Sequence[Cell]]
     notes: Sequence[str] = ()
     detail: bool = False
+    grouped: bool = False
 
     @property
     def columns(self) -> list[tuple[Cell, ...]]:
@@ -65,6 +67,13 @@ class Table:
     @property
     def numeric_columns(self) -> list[bool]:
         return [any(cell.is_number for cell in column) for column in self.columns]
+
+    @property
+    def limits_widths(self) -> list[int]:
+        """The longest interval in each column, in characters."""
+        return [
+            max((len(cell.limits_text) for cell in column), default=0) for column in self.columns
+        ]
 
 
 def style_of(key: str) -> str:

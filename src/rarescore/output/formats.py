@@ -56,9 +56,12 @@ def _amount_decimals(size: float) -> int:
 
 
 def _score_decimals(size: float) -> int:
+    """About four significant digits, and more where probabilities crowd against 1."""
     if size.is_integer():
         return 0
-    return 2 if size >= 100 else 3 + max(_leading_zeros(size), _leading_zeros(1 - size))
+    if size >= 1:
+        return max(2, 4 - len(str(int(size))))
+    return max(4 + _leading_zeros(size), 3 + _leading_zeros(1 - size))
 
 
 _DECIMALS: dict[str, Callable[[float], int]] = {
@@ -68,7 +71,7 @@ _DECIMALS: dict[str, Callable[[float], int]] = {
     "share": _share_decimals,
     "count": _count_decimals,
     "amount": _amount_decimals,
-    "ratio": lambda size: 2 if size < 10 else 1,
+    "ratio": lambda size: 1 if size >= 10 else 2,
     "score": _score_decimals,
 }
 
@@ -96,9 +99,11 @@ def spell(value: Any, style: str, decimals: int | None = None) -> str:
     if style == "share":
         return f"{number:.{min(decimals, _MOST_DECIMALS)}%}"
     sign = "+" if style == "signed" and number else ""
-    if decimals > _MOST_DECIMALS and abs(number) < 0.5:
+    if (decimals > _MOST_DECIMALS and 0 < abs(number) < 0.5) or abs(number) >= 1e20:
         return f"{number:{sign}.2e}"
-    return f"{number:{sign}{'' if style == 'score' else ','}.{decimals}f}"
+    if style == "score":
+        return f"{number:.{decimals or 1}f}".rstrip("0").removesuffix(".")
+    return f"{number:{sign},.{decimals}f}"
 
 
 def spell_limits(value: Any, limits: tuple[Any, Any], style: str) -> str:

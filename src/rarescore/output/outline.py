@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 DEMO_TEST_SETS = ("original", "ten_times_negatives")
 SUMMARY_ROWS = 40
 _MOST_SOURCE_NAMES = 8
+# In a comparison, these matter only for the model that would be used.
+_ADVICE_ON_USE = ("roc_flatters", "poor_default_threshold")
 
 
 @dataclass(frozen=True)
@@ -96,8 +98,10 @@ def _findings(document: Document, words: Words) -> list[str]:
     models = document.get("models", {})
     raised_by = defaultdict(list)
     for name, model in models.items():
+        is_best = model is main_evaluation(document)
         for finding in model["findings"]:
-            raised_by[finding["message"]].append(name)
+            if is_best or finding["code"] not in _ADVICE_ON_USE:
+                raised_by[finding["message"]].append(name)
     for message, names in raised_by.items():
         if len(names) == len(models):
             messages.append(message)

@@ -12,7 +12,6 @@ from rarescore.output.methods import methods_of
 from rarescore.output.outline import outline_of
 from rarescore.output.plots.export import own_settings
 from rarescore.output.plots.inline import InlineCharts
-from rarescore.output.plots.lettering import Lettering
 from rarescore.output.plots.panels import Panel, all_classes, by_row, demo_panels, overlay
 from rarescore.output.tables import RANKING_FIGURES
 from rarescore.output.views import Document, Report
@@ -21,7 +20,7 @@ _MOST_ROWS = 200
 _CURVES = ("roc", "pr", "ks")
 _SECTIONS = (
     *("comparison", "classes", "curves", "at_half", "explorer", "points"),
-    *("distribution", "partial_auc", "gains", "calibration", "net_benefit", "segments"),
+    *("partial_auc", "gains", "calibration", "net_benefit", "segments"),
     *("predictions", "stability"),
 )
 
@@ -33,7 +32,7 @@ def page_html(report: Report, words: Words, log_fpr: bool) -> str:
         inline = InlineCharts(words, log_fpr)
         charts = {
             section: [inline.draw(panel) for panel in panels]
-            for section, panels in _panels(report, inline.lettering)
+            for section, panels in _panels(report, words)
         }
         control = report.explorer and control_of(report, report.explorer, inline)
     present = {*charts, *(table.section for table in outline.tables)}
@@ -64,11 +63,11 @@ def _remarks(report: Report, words: Words) -> Iterator[tuple[str, str]]:
         yield "curves", words("page.some_curves", shown=len(report.models), total=total)
 
 
-def _panels(report: Report, lettering: Lettering) -> Iterator[tuple[str, list[Panel]]]:
+def _panels(report: Report, words: Words) -> Iterator[tuple[str, list[Panel]]]:
     document = report.document
     kind = document["kind"]
     if kind == "demo":
-        demo = demo_panels(report, lettering)
+        demo = demo_panels(report, words)
         yield "curves", demo["roc"] + demo["pr"] + demo["stepped"] + demo["ks"]
         yield "at_half", demo["confusion"]
     elif kind == "stability":
@@ -91,15 +90,13 @@ def _evaluation_panels(report: Report) -> Iterator[tuple[str, list[Panel]]]:
     document, model = report.document, report.models[0]
     if model.cost:
         yield "points", [Panel("cost", [model.cost])]
-    if model.distribution:
-        yield "distribution", [Panel("distribution", [model.distribution])]
-    for section, kinds in (
-        ("gains", ("gains", "lift")),
-        ("calibration", ("calibration",)),
-        ("net_benefit", ("net_benefit",)),
-    ):
+    overlap = [Panel("distribution", [model.distribution])] if model.distribution else []
+    bands = [(None, document["gains"])] if document.get("gains") else []
+    if overlap or bands:
+        yield "gains", overlap + [Panel(kind, bands) for kind in ("gains", "lift") if bands]
+    for section in ("calibration", "net_benefit"):
         if document.get(section):
-            yield section, [Panel(kind, [(None, document[section])]) for kind in kinds]
+            yield section, [Panel(section, [(None, document[section])])]
     if document.get("segments"):
         yield "segments", _forests(document)
 

@@ -15,6 +15,7 @@ from rarescore.output.language import Words
 
 _HEADING = {"bold": True, "font_color": "#ffffff", "bg_color": "#1f4e6e", "valign": "vcenter"}
 _EXCEL_DIGITS = 15
+_MOST_SHARED = 5  # decimals that one tiny value may force on the rest of its column
 _WIDEST_COLUMN, _WIDEST_HEADING = 60, 16
 
 
@@ -35,6 +36,7 @@ class Sheets:
         sheet.hide_gridlines(2)
         sheet.set_landscape()
         sheet.fit_to_pages(1, 0)
+        sheet.set_header("&L&A")  # the sheet's name
         return sheet
 
     def write_text(self, sheet: Any, row: int, column: int, text: str, **look: Any) -> None:
@@ -46,21 +48,15 @@ class Sheets:
 
     def add_table(self, table: Table) -> Any:
         sheet = self.add(table.title)
-        sheet.hide_gridlines(0)
+        sheet.hide_gridlines(1)  # shown on screen, not in print
         sheet.freeze_panes(1, 1)
         sheet.repeat_rows(0)
         heading_lines = 1
         for index, (heading, cells) in enumerate(self._with_limits_apart(table)):
-            side = "right" if any(cell.is_number for cell in cells) else "left"
-            self.write_text(
-                sheet, 0, index, heading, align=side, text_wrap=True, indent=1, **_HEADING
-            )
-            for row, cell in enumerate(cells, start=1):
-                self._write_cell(sheet, row, index, cell, side)
-            needed = max(cell_len(cell.text) for cell in cells) if cells else 0
-            width = min(max(needed, min(cell_len(heading), _WIDEST_HEADING)), _WIDEST_COLUMN)
-            sheet.set_column(index, index, width + 4)
-            heading_lines = max(heading_lines, math.ceil(cell_len(heading) / max(width, 1)))
+            needed = self._write_column(sheet, index, heading, cells)
+            width = min(max(needed, min(cell_len(heading), _WIDEST_HEADING), 1), _WIDEST_COLUMN)
+            sheet.set_column(index, index, width + 3)
+            heading_lines = max(heading_lines, math.ceil(cell_len(heading) / width))
         sheet.set_row(0, 15 * min(heading_lines, 4) + 6)
         for row, note in enumerate(table.notes, start=len(table.rows) + 2):
             self.write_text(sheet, row, 0, note, italic=True, font_color="#5a6673")
@@ -76,18 +72,30 @@ class Sheets:
                     limits = [_limit(cell, side) for cell in cells]
                     yield self.words(f"column.{name}", heading=heading), limits
 
-    def _write_cell(self, sheet: Any, row: int, column: int, cell: Cell, side: str) -> None:
-        look: dict[str, Any] = {"align": side, "indent": 1}
-        if cell.style == "aside":
-            look |= {"italic": True, "indent": 2}
-        number_format = _number_format(cell)
-        if number_format:
-            number = to_float(cell.value)
-            sheet.write_number(row, column, number, self._format(num_format=number_format, **look))
-        elif cell.value is not None:
-            self.write_text(
-                sheet, row, column, cell.text if cell.is_number else str(cell.value), **look
-            )
+    def _write_column(self, sheet: Any, column: int, heading: str, cells: Sequence[Cell]) -> int:
+        """Write numbers of one style with the same decimals. Returns the width that they need."""
+        is_numeric = any(cell.is_number for cell in cells)
+        look: dict[str, Any] = {"align": "right"} if is_numeric else {"align": "left", "indent": 1}
+        self.write_text(sheet, 0, column, heading, text_wrap=True, **look, **_HEADING)
+        needs = [_decimals(cell) for cell in cells]
+        shared: dict[str, int] = {}
+        for cell, need in zip(cells, needs, strict=True):
+            shared[cell.style] = max(shared.get(cell.style, 0), min(need or 0, _MOST_SHARED))
+        width = 0
+        for row, (cell, need) in enumerate(zip(cells, needs, strict=True), start=1):
+            if need is None:
+                text = cell.text if cell.is_number else str(cell.value)
+                text = "" if cell.value is None else text
+                aside = {"italic": True, "indent": 2} if cell.style == "aside" else {}
+                self.write_text(sheet, row, column, text, **look | aside)
+            else:
+                number = to_float(cell.value)
+                decimals = need if cell.style == "threshold" else max(need, shared[cell.style])
+                pattern = _number_format(cell.style, decimals)
+                sheet.write_number(row, column, number, self._format(num_format=pattern, **look))
+                text = f"{number:,.{min(decimals, _EXCEL_DIGITS + 5)}f}%"
+            width = max(width, cell_len(text))
+        return width
 
 
 def _limit(cell: Cell, side: int) -> Cell:
@@ -96,22 +104,24 @@ def _limit(cell: Cell, side: int) -> Cell:
     return Cell(cell.limits[side], "score" if cell.style == "threshold" else cell.style)
 
 
-def _number_format(cell: Cell) -> str | None:
+def _decimals(cell: Cell) -> int | None:
     """None for what must be text: words, infinities, and thresholds that Excel would round."""
     if not cell.is_number:
-        return "0" if type(cell.value) is int and abs(cell.value) < 10**9 else None
+        return 0 if type(cell.value) is int and abs(cell.value) < 10**9 else None
     if not math.isfinite(number := to_float(cell.value)):
         return None
-    if cell.style == "threshold":
-        _, digits, exponent = Decimal(cell.value).as_tuple()
-        if len(digits) > _EXCEL_DIGITS:
-            return None
-        decimals = max(0, -int(exponent))
-    else:
-        decimals = decimals_of(number, cell.style)
-    if decimals > _EXCEL_DIGITS or (cell.style == "p" and 0 < number < 0.001):
-        return "0.0##############E+00" if cell.style == "threshold" else "0.0E+00"
-    digits_format = "0." + "0" * decimals if decimals else "0"
-    if cell.style == "share":
-        return digits_format + "%"
-    return "#,##" + digits_format if cell.style in ("count", "amount") else digits_format
+    if cell.style != "threshold":
+        return decimals_of(number, cell.style)
+    _, digits, exponent = Decimal(cell.value).as_tuple()
+    return max(0, -int(exponent)) if len(digits) <= _EXCEL_DIGITS else None
+
+
+def _number_format(style: str, decimals: int) -> str:
+    if style == "p":
+        return "[<0.001]0.0E+00;0.000"
+    if decimals > _EXCEL_DIGITS:
+        return "0.0#############E+00" if style == "threshold" else "0.00E+00"
+    digits = "0." + "0" * decimals if decimals else "0"
+    if style == "share":
+        return digits + "%"
+    return "#,##" + digits if style in ("count", "amount") else digits

@@ -79,7 +79,8 @@ class Tables:
                 limits = (varies["threshold_low"], varies["threshold_high"])
                 threshold = threshold._replace(limits=limits)
             records.append({**point, "point": name, "threshold": threshold})
-        return self._table("points", "counts", records, ["point", "threshold", *_COUNTS])
+        note = self.words("note.counts")
+        return self._table("points", "counts", records, ["point", "threshold", *_COUNTS], note)
 
     def rates(self, points: Sequence[Document], names: Sequence[Cell] = ()) -> Table:
         records = []
@@ -233,7 +234,8 @@ class Tables:
             for test in tests
         ]
         keys = ["pair", "figure", "difference", "p_value", "p_adjusted", "better"]
-        return self._table(section, "tests", records, keys, self.words("note.holm"))
+        table = self._table(section, "tests", records, keys, self.words("note.holm"))
+        return replace(table, grouped=True)
 
     def stability(self, document: Document) -> Iterator[Table]:
         figures = self._explained(document, ["psi"])
@@ -287,8 +289,12 @@ class Tables:
 
     def requirements(self, requirements: Sequence[Document]) -> Table:
         records = [
-            {**each, "outcome": self._say("word.met" if each["met"] else "word.unmet")}
+            {
+                **each,
+                "estimate": cell_of(each, "value", "score"),
+                "outcome": self._say("word.met" if each["met"] else "word.unmet"),
+            }
             for each in requirements
         ]
-        keys = ["requirement", "value", "outcome"]
+        keys = ["requirement", "estimate", "outcome"]
         return self._table("figures", "requirements", records, keys)

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
 from rich.cells import cell_len
@@ -86,6 +88,8 @@ def _wrapped(paragraph: str, width: int, style: str = "") -> Iterator[Text]:
 
 def _table(table: Table, width: int) -> Iterator[Text]:
     """A table too wide for the screen first tightens its intervals, then continues below."""
+    if table.grouped:
+        table = _with_group_rows(table)
     for tight in (False, True):
         columns = [
             _column(heading, cells, tight)
@@ -106,19 +110,28 @@ def _table(table: Table, width: int) -> Iterator[Text]:
         yield from _wrapped(note, width, "dim")
 
 
+def _with_group_rows(table: Table) -> Table:
+    """Save a column's width by giving each group's name a row of its own."""
+    rows = []
+    for name, group in groupby(table.rows, key=lambda row: row[0]):
+        rows.append([name, *[Cell(None)] * (len(table.headings) - 2)])
+        rows += [[row[1]._replace(style="aside"), *row[2:]] for row in group]
+    return replace(table, headings=[table.headings[0], *table.headings[2:]], rows=rows)
+
+
 def _width(columns: Sequence[Sequence[Text]]) -> int:
     return sum(column[0].cell_len + len(_GAP) for column in columns) - len(_GAP)
 
 
-def _blocks(columns: list[list[Text]], width: int) -> Iterator[list[list[Text]]]:
-    """Runs of columns that fit, each led by the first column."""
-    block = columns[:2]
-    for column in columns[2:]:
-        if _width([*block, column]) > width:
-            yield block
-            block = columns[:1]
-        block.append(column)
-    yield block
+def _blocks(columns: list[list[Text]], width: int) -> list[list[list[Text]]]:
+    """Runs of columns that fit, each led by the first column. They fill from the right, where
+    the figures that belong together stand."""
+    runs: list[list[list[Text]]] = [[]]
+    for column in reversed(columns[1:]):
+        if runs[0] and _width([columns[0], column, *runs[0]]) > width:
+            runs.insert(0, [])
+        runs[0].insert(0, column)
+    return [[columns[0], *run] for run in runs]
 
 
 def _column(heading: str, cells: Sequence[Cell], tight: bool) -> list[Text]:

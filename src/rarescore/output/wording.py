@@ -23,6 +23,8 @@ def finding_message(code: str, values: Mapping[str, Any], lang: str = "en") -> s
         values = {**values, "option": option("direction", other)}
     elif code == "imbalance":
         code = f"imbalance_{values['majority']}"
+        if values["ratio"] >= 20:
+            values = {**values, "ratio": round(values["ratio"])}
     elif code in ("few_positives", "few_negatives") and values["effective"] < values["rows"] - 0.5:
         code = f"{code}_effective"
     elif code == "poor_default_threshold" and values["recall"] == 0:
@@ -126,9 +128,9 @@ def _comparison(document: Document, words: Words) -> Iterator[str]:
     if tests:
         key = "possible" if not wins else "partly_undecided" if open_tests else "differences"
         ranges = words.listing(_range(test, words) for test in open_tests or tests)
-        pair = {"first": tests[0]["first"], "second": tests[0]["second"]}
-        yield words(f"verdict.{key}", metrics=_metric_names(open_tests or tests, words),
-                    ranges=ranges, **pair)  # fmt: skip
+        yield words(
+            f"verdict.{key}", first=tests[0]["first"], second=tests[0]["second"], ranges=ranges
+        )
     if others:
         yield _against_the_rest(document, leader, [row["model"] for row in others], words)
 

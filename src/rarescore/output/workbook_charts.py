@@ -12,6 +12,7 @@ from rarescore.output.cells import Cell, Table
 from rarescore.output.language import Words
 from rarescore.output.outline import DEMO_TEST_SETS
 from rarescore.output.palette import COLOURS, GREY, GRID
+from rarescore.output.scales import score_scale
 from rarescore.output.sheets import Sheets
 from rarescore.output.views import Floats, Report
 
@@ -35,7 +36,9 @@ class _Line:
 
 def add_charts(sheets: Sheets, sheet: Any, report: Report) -> None:
     words = sheets.words
-    lines = [line for line in _lines(report, words) if len(line.x)]
+    first_ks = report.models[0].ks
+    is_log = score_scale(first_ks.thresholds, first_ks.peak.threshold) == "log"
+    lines = [line for line in _lines(report, words, is_log) if len(line.x)]
     rows = [
         [Cell(words(f"plot.{line.chart}")), Cell(line.name), Cell(x, "score"), Cell(y, "figure")]
         for line in lines
@@ -43,7 +46,11 @@ def add_charts(sheets: Sheets, sheet: Any, report: Report) -> None:
     ]
     headings = [words("column.chart"), words("column.line"), "x", "y"]
     data = sheets.add_table(Table("", words("table.curve_data"), headings, rows)).name
-    charts = {line.chart: _empty_chart(sheets, line.chart) for line in lines}
+    charts = {
+        kind: _empty_chart(sheets, kind, is_log)
+        for kind in _AXES
+        if any(line.chart == kind for line in lines)
+    }
     first = 1
     for line in lines:
         last = first + len(line.x) - 1
@@ -60,7 +67,7 @@ def add_charts(sheets: Sheets, sheet: Any, report: Report) -> None:
         sheet.insert_chart(0, index * _COLUMNS_A_CHART, chart, {"x_offset": 6, "y_offset": 6})
 
 
-def _empty_chart(sheets: Sheets, kind: str) -> Any:
+def _empty_chart(sheets: Sheets, kind: str, is_log: bool) -> Any:
     words = sheets.words
     chart = sheets.book.add_chart({"type": "scatter", "subtype": "straight"})
     chart.set_title({"name": words(f"plot.{kind}"), "name_font": {"size": 12}})
@@ -74,12 +81,13 @@ def _empty_chart(sheets: Sheets, kind: str) -> Any:
     }
     x_name, y_name = map(words, _AXES[kind])
     unit = {} if kind == "ks" else {"min": 0, "max": 1, "major_unit": 0.2}
-    chart.set_x_axis({**axis, **unit, "name": x_name})
+    stretch = {"log_base": 10} if kind == "ks" and is_log else {}
+    chart.set_x_axis({**axis, **unit, **stretch, "crossing": "min", "name": x_name})
     chart.set_y_axis({**axis, "max": 1, "major_unit": 0.2, **unit, "name": y_name})
     return chart
 
 
-def _lines(report: Report, words: Words) -> Iterator[_Line]:
+def _lines(report: Report, words: Words, is_log: bool) -> Iterator[_Line]:
     names = [model.roc.name or words("column.model") for model in report.models]
     if report.document["kind"] == "demo":
         names = [words(f"word.{key}") for key in DEMO_TEST_SETS]
@@ -89,8 +97,10 @@ def _lines(report: Report, words: Words) -> Iterator[_Line]:
         # Excel has no step lines, so each corner becomes a point.
         recall, precision = np.repeat(model.pr.recall, 2), np.repeat(model.pr.precision, 2)
         yield _Line("pr", name, recall[1:-1], precision[2:], colour)
-        thresholds = np.repeat(model.ks.thresholds, 2)[1:]
-        tpr, fpr, gap = (np.repeat(y, 2)[:-1] for y in (model.ks.tpr, model.ks.fpr, model.ks.gap))
+        shown = model.ks.thresholds > 0 if is_log else slice(None)
+        thresholds = np.repeat(model.ks.thresholds[shown], 2)[1:]
+        rates = model.ks.tpr, model.ks.fpr, model.ks.gap
+        tpr, fpr, gap = (np.repeat(y[shown], 2)[:-1] for y in rates)
         yield _Line("ks", words("plot.gap") if is_alone else name, thresholds, gap, colour)
         if is_alone:
             yield _Line("ks", words("plot.positives_line"), thresholds, tpr, COLOURS[1])

@@ -11,11 +11,12 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.lines import Line2D
-from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
+from matplotlib.ticker import FuncFormatter, LogitLocator, LogLocator, NullLocator
 from numpy.typing import ArrayLike
 
 from rarescore.output.palette import COLOURS, GREY, GRID, INK
 from rarescore.output.plots.lettering import Lettering, short
+from rarescore.output.scales import score_scale
 from rarescore.output.views import Band, Floats, Mark
 from rarescore.output.wording import rule_name
 
@@ -36,6 +37,7 @@ class Chart:
         self.log_fpr = log_fpr
         self.font: dict[str, Any] = {"fontfamily": lettering.families, "color": INK}
         self.is_fresh = self._series_count == 0
+        self.is_full = False  # of rates up to 1, so that the legend needs room made above them
 
     @property
     def _series_count(self) -> int:
@@ -60,7 +62,7 @@ class Chart:
         if qualifier:
             text = self.words("join.qualified", text=text, qualifier=qualifier)
         literal = self.lettering.literal(text)
-        self.ax.set_title(literal, fontsize=10.5, fontweight="bold", **self.font)
+        self.ax.set_title(literal, y=1, fontsize=10.5, fontweight="bold", **self.font)
 
     def series(self, x: ArrayLike, y: ArrayLike, label: str, **style: Any) -> Line2D:
         """A model's line, in the next colour."""
@@ -106,7 +108,8 @@ class Chart:
         rule = rule_name(mark.rule, self.words)
         if mark.threshold_text is None:
             return self.words("join.label", label=rule, text=self.words("word.flag_nothing"))
-        return self.words("plot.mark", rule=rule, threshold=mark.threshold_text)
+        key = "plot.plain_mark" if mark.rule in ("threshold", "default") else "plot.mark"
+        return self.words(key, rule=rule, threshold=mark.threshold_text)
 
     def named(self, name: str | None, text: str) -> str:
         return text if name is None else self.words("join.label", label=short(name), text=text)
@@ -115,17 +118,21 @@ class Chart:
         labels = [self.lettering.literal(name) for name in names]
         axis.set_ticks(places, labels, **self.font, **style)
 
-    def legend(self, loc: Any = "best", **placing: Any) -> None:
+    def legend(self, **placing: Any) -> None:
         """List every labelled line on the axes, the models first."""
         entries = zip(*self.ax.get_legend_handles_labels(), strict=True)
         ordered = sorted(entries, key=lambda entry: entry[0] not in _series_lines)
-        if ordered:
-            self.ax.legend(
-                *zip(*ordered, strict=True),
-                loc=loc,
-                prop={"family": self.lettering.families, "size": SMALL - (len(ordered) > 6)},
-                **{"edgecolor": "none", "framealpha": 0.85, "labelspacing": 0.35, **placing},
-            )
+        if not ordered:
+            return
+        size = SMALL - (len(ordered) > 6)
+        if self.is_full and not placing:
+            rows = (len(ordered) + 1) // 2
+            self.ax.set_ylim(top=1.06 + 0.075 * rows)
+            size, placing = SMALL - 1, {"loc": "upper center", "ncols": 2, "borderaxespad": 0}
+        look = {"loc": "best", "edgecolor": GRID, "framealpha": 0.9, "labelspacing": 0.35}
+        look |= {"handlelength": 1.8, "handletextpad": 0.5, "columnspacing": 1}
+        font = {"family": self.lettering.families, "size": size}
+        self.ax.legend(*zip(*ordered, strict=True), prop=font, **{**look, **placing})
 
     def log_axis(self, name: Literal["x", "y"], low: float, high: float) -> None:
         """Make an axis logarithmic, or widen one that already is."""
@@ -140,22 +147,19 @@ class Chart:
         _plain_ticks(axis)
 
     def score_axis(self, scores: Floats, focus: float | None) -> None:
-        """Stretch the end of the score axis where the action is, if that is a mere sliver."""
-        if not (self.is_fresh and len(scores) > 20 and focus and np.isfinite(focus)):
-            return
-        low, high = float(scores.min()), float(scores.max())
-        if low >= 0 and focus < 0.04 * high:
+        scale = score_scale(scores, focus) if self.is_fresh else "linear"
+        if scale == "log" and focus:
             start = min(float(np.quantile(scores[scores > 0], 0.01)), focus / 3)
-            self.log_axis("x", start, high * 1.1)
-        elif low >= 0 and high <= 1 and 0 < 1 - focus < 0.04 * (1 - low):
+            self.log_axis("x", start, float(scores.max()) * 1.1)
+        elif scale == "logit":
             inner = scores[(scores > 0) & (scores < 1)]
             self.ax.set_xscale("logit", nonpositive="clip")
             self.ax.set_xlim(*np.quantile(inner, [0.01, 1]))
-            self.ax.xaxis.get_major_locator().set_params(nbins=5)  # type: ignore[call-arg]
+            self.ax.xaxis.set_major_locator(LogitLocator(nbins=5))
             _plain_ticks(self.ax.xaxis)
 
 
 def _plain_ticks(axis: Axis) -> None:
     """0.001 reads better than a power of ten, and needs no slow mathematical typesetting."""
-    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:.12g}"))
+    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:.12g}".replace("e-0", "e-")))
     axis.set_minor_locator(NullLocator())

@@ -11,7 +11,7 @@ from matplotlib.ticker import EngFormatter
 from rarescore.output.palette import COLOURS, GREY, INK
 from rarescore.output.plots.chart import UNIT_RANGE, Chart
 from rarescore.output.plots.lettering import short
-from rarescore.output.views import CostView, KsView, PrView, RocView
+from rarescore.output.views import CostView, Floats, KsView, PrView, RocView
 from rarescore.output.wording import rule_name
 
 # Under this average precision, a linear axis would press the whole curve onto the floor.
@@ -35,7 +35,7 @@ def roc(chart: Chart, views: Sequence[RocView]) -> None:
             fpr = np.insert(fpr, places, between)
         label = chart.named(view.name, words("plot.auc_value", value=view.roc_auc))
         line = chart.series(fpr, tpr, label)
-        _annotate(chart, view, line, len(views))
+        _annotate(chart, view, line, views)
     diagonal = _LOG_GRID if is_log else np.array([0, 1])
     chart.reference(diagonal, diagonal, words("plot.chance"))
     chart.ax.set_ylim(UNIT_RANGE)
@@ -55,7 +55,7 @@ def precision_recall(chart: Chart, views: Sequence[PrView]) -> None:
     for view in views:
         label = chart.named(view.name, words("plot.ap_value", value=view.average_precision))
         line = chart.series(view.recall, view.precision, label, drawstyle="steps-pre")
-        _annotate(chart, view, line, len(views))
+        _annotate(chart, view, line, views)
         chance = words(
             "plot.chance_value" if len(levels) <= 2 else "plot.chance", value=view.prevalence
         )
@@ -65,56 +65,66 @@ def precision_recall(chart: Chart, views: Sequence[PrView]) -> None:
     chart.frame(words("plot.pr"), words("column.recall"), words("column.precision"))
 
 
-def _annotate(chart: Chart, view: RocView | PrView, line: Line2D, count: int) -> None:
+def _annotate(
+    chart: Chart, view: RocView | PrView, line: Line2D, views: Sequence[RocView | PrView]
+) -> None:
     """Add a curve's band and operating point. With several curves, one legend entry serves all."""
-    is_alone = count == 1 and chart.is_fresh
-    if view.band and count <= _MOST_BANDS:
+    is_alone = len(views) == 1 and chart.is_fresh
+    if view.band and len(views) <= _MOST_BANDS:
         chart.band(view.band, line, labelled=is_alone)
-    if mark := view.mark:
-        place = (
-            (mark.fpr, mark.recall) if isinstance(view, RocView) else (mark.recall, mark.precision)
-        )
-        rule = rule_name(mark.rule, chart.words)
-        label = chart.mark_label(mark) if count == 1 else chart.words("plot.marks", rule=rule)
-        chart.point(*place, chart.once(label), INK if is_alone else line.get_color())
+    if not (mark := view.mark):
+        return
+    if all(each.mark and each.mark.threshold == mark.threshold for each in views):
+        label = chart.mark_label(mark)
+    else:
+        label = chart.words("plot.marks", rule=rule_name(mark.rule, chart.words))
+    x, y = (mark.fpr, mark.recall) if isinstance(view, RocView) else (mark.recall, mark.precision)
+    chart.point(x, y, chart.once(label), INK if is_alone else line.get_color())
 
 
 def ks(chart: Chart, views: Sequence[KsView]) -> None:
     """One model shows both classes and their gap; models overlaid on it add only their gaps."""
-    words = chart.words
+    words, ax = chart.words, chart.ax
     chart.score_axis(np.concatenate([view.thresholds for view in views]), views[0].peak.threshold)
     is_alone = chart.is_fresh and len(views) == 1
+    floor = 0 if chart.is_fresh else ax.get_ylim()[0]
     for view in views:
-        # Each line starts from zero, where nothing is flagged.
-        thresholds = np.r_[view.thresholds[:1], view.thresholds]
-        tpr, fpr, gap = (np.r_[0, y][: len(thresholds)] for y in (view.tpr, view.fpr, view.gap))
         peak = view.peak
-        has_peak = peak.threshold is not None and np.isfinite(peak.threshold)
-        key = "plot.ks_peak" if has_peak else "plot.ks_value"
+        key = "plot.ks_value" if peak.threshold_text is None else "plot.ks_peak"
         figure = words(key, value=view.ks, threshold=peak.threshold_text)
+        label = chart.named(view.name or (words("plot.gap") if is_alone else None), figure)
+        line = chart.series(*_from_zero(view, view.gap), label, drawstyle="steps-post")
+        if peak.threshold is not None:
+            chart.point(peak.threshold, peak.recall - peak.fpr, None, line.get_color(), "D")
         if is_alone:
-            for rates, name, colour, dashes in (
-                (tpr, "positives_line", COLOURS[1], "-"),
-                (fpr, "negatives_line", GREY, (0, (4, 1.5))),
-            ):
-                look = {"color": colour, "linestyle": dashes, "linewidth": 1.3}
-                chart.line(thresholds, rates, words(f"plot.{name}"), drawstyle="steps-post", **look)
-        label = chart.named(view.name, words("plot.gap") if is_alone else figure)
-        line = chart.series(thresholds, gap, label, drawstyle="steps-post")
-        if peak.threshold is not None and has_peak:
-            height = peak.recall - peak.fpr
-            chart.point(peak.threshold, height, figure if is_alone else None, line.get_color(), "D")
-            if is_alone:
-                span = [peak.fpr, peak.recall]
-                chart.line([peak.threshold] * 2, span, color=line.get_color(), lw=0.9, alpha=0.7)
-        if is_alone and view.mark and view.mark.threshold is not None:
-            chart.point(view.mark.threshold, view.mark.recall, chart.mark_label(view.mark), INK)
-            chart.point(view.mark.threshold, view.mark.fpr, None, INK)
-    lowest = min(view.gap.min(initial=0) for view in views)
-    floor = 0 if chart.is_fresh else chart.ax.get_ylim()[0]
-    chart.ax.set_ylim(min(lowest + UNIT_RANGE[0], floor), UNIT_RANGE[1])
+            _both_classes(chart, view)
+        floor = min(floor, view.gap.min(initial=0) + UNIT_RANGE[0])
+    ax.set_yticks(np.linspace(-1, 1, 11 if floor > -0.3 else 5))
+    ax.set_ylim(floor, UNIT_RANGE[1])
+    chart.is_full = is_alone
     y_label = words("plot.share_flagged" if is_alone else "plot.rate_gap")
     chart.frame(words("plot.ks"), words("column.threshold"), y_label)
+
+
+def _from_zero(view: KsView, rates: Floats) -> tuple[Floats, Floats]:
+    """A line that rises from zero, where nothing is flagged."""
+    thresholds = np.r_[view.thresholds[:1], view.thresholds]
+    return thresholds, np.r_[0, rates][: len(thresholds)]
+
+
+def _both_classes(chart: Chart, view: KsView) -> None:
+    peak, mark = view.peak, view.mark
+    if peak.threshold is not None:
+        chart.line([peak.threshold] * 2, [peak.fpr, peak.recall], color=COLOURS[0], lw=0.8)
+    if mark and mark.threshold is not None:
+        chart.point(mark.threshold, mark.recall, chart.mark_label(mark), INK)
+        chart.point(mark.threshold, mark.fpr, None, INK)
+    for rates, name, colour, dashes in (
+        (view.tpr, "plot.positives_line", COLOURS[1], "-"),
+        (view.fpr, "plot.negatives_line", GREY, (0, (4, 1.5))),
+    ):
+        look = {"color": colour, "linestyle": dashes, "linewidth": 1.3, "drawstyle": "steps-post"}
+        chart.line(*_from_zero(view, rates), chart.words(name), **look)
 
 
 def cost(chart: Chart, views: Sequence[CostView]) -> None:

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from rarescore.output.formats import UNDEFINED
 from rarescore.output.palette import COLOURS, GREY
-from rarescore.output.plots.chart import Chart
+from rarescore.output.plots.chart import SMALL, Chart
 from rarescore.output.plots.lettering import short
 from rarescore.output.plots.sections import column, dots
 from rarescore.output.views import Band, Document
@@ -35,11 +36,12 @@ def estimates(chart: Chart, documents: Sequence[Document], metric: str = "roc_au
         is_rough = np.array([bool(row.get("note")) for row in rows])
         _forest(chart, names, np.array(limits), is_rough, words("plot.few_cases"))
     figure = words(f"column.{metric}")
-    title = words(f"plot.{_NAME_COLUMNS[name_column]}", metric=figure)
     axis_label = words("plot.with_interval", metric=figure)
     if section.get("per"):
+        title = words("plot.over_time", metric=figure)
         chart.frame(title, "", axis_label)
     else:
+        title = words(f"plot.{_NAME_COLUMNS[name_column]}", metric=figure)
         chart.frame(title, axis_label, "")
     if len(rows) < len(table):
         _say_cut(chart, title, words(f"plot.{cut}", shown=len(rows), total=len(table)))
@@ -54,7 +56,7 @@ def differences(chart: Chart, documents: Sequence[Document], metric: str | None 
     pairs = [f"{short(test['first'], 12)} − {short(test['second'], 12)}" for test in shown]
     figures = [words(f"column.{test['metric']}") for test in shown]
     if metric:
-        names, axis_label = pairs, words(f"column.{metric}")
+        names, axis_label = pairs, words("column.pair")
     elif len(set(pairs)) == 1:
         names, axis_label = figures, pairs[0]
     else:
@@ -65,6 +67,8 @@ def differences(chart: Chart, documents: Sequence[Document], metric: str | None 
     _forest(chart, names, limits, is_open, words("plot.undecided"))
     chart.ax.axvline(0, color=GREY, linewidth=1)
     title = words("plot.differences")
+    if metric:
+        title = words("plot.difference_in", metric=words(f"metric.{metric}"))
     chart.frame(title, axis_label, "")
     if len(shown) < len(tests):
         _say_cut(chart, title, words("plot.first", shown=len(shown), total=len(tests)))
@@ -86,6 +90,9 @@ def _forest(
         chart.line(
             estimate[is_hollow], places[is_hollow], hollow_label, c=GREY, mfc="white", **look
         )
+    across = chart.ax.get_yaxis_transform()
+    for place in places[np.isnan(estimate)]:
+        chart.ax.text(0.03, place, UNDEFINED, transform=across, va="center", size=SMALL, color=GREY)
     chart.name_ticks(chart.ax.yaxis, places, names)
     chart.ax.set_ylim(len(names) - 0.4, -0.6)
     chart.ax.locator_params("x", nbins=5)

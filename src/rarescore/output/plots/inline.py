@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from dataclasses import dataclass
 from itertools import count
@@ -9,7 +10,6 @@ from itertools import count
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.transforms import offset_copy
 from numpy.typing import ArrayLike
 
 from rarescore.output.language import Words
@@ -22,6 +22,7 @@ from rarescore.output.plots.panels import Panel
 _WIDTH, _HEIGHT = 280, 200
 _LEFT, _RIGHT, _TOP, _BOTTOM = 50, 12, 22, 40
 _LEGEND_ROW, _NAMED_ROW, _SLANTED_TICKS = 12.5, 17, 18
+_HALF_A_LINE = 21  # in UTF-8 bytes, which allow for the width of Chinese characters
 _NAMES_ON_THE_SIDE = ("segments", "differences", "confusion")
 
 
@@ -75,26 +76,21 @@ def _lay_out(figure: Figure, chart: Chart, *, has_names: bool) -> float:
         plot_height = max(70, _NAMED_ROW * len(ax.get_yticks())) if is_forest else plot_height
     if ax.xaxis.get_major_ticks(1)[0].label1.get_rotation():
         bottom += _SLANTED_TICKS
-    legend_rows = len(ax.get_legend_handles_labels()[0])
-    below = bottom + _LEGEND_ROW * legend_rows + 4
+    labels = ax.get_legend_handles_labels()[1]
+    legend_columns = 2 if all(len(label.encode()) <= _HALF_A_LINE for label in labels) else 1
+    below = bottom + _LEGEND_ROW * math.ceil(len(labels) / legend_columns) + 4
     height = top + plot_height + below
     figure.set_size_inches(_WIDTH / 72, height / 72)
     plot_width = _WIDTH - left - _RIGHT
     ax.set_position((left / _WIDTH, below / height, plot_width / _WIDTH, plot_height / height))
-    # Centre the title as on the other charts, however wide the names are.
-    middle = (_WIDTH + _LEFT - _RIGHT) / 2
-    ax.set_title(
-        ax.get_title(),
-        x=(middle - left) / plot_width,
-        y=1,
-        fontdict={"fontproperties": ax.title.get_fontproperties()},
-        color=ax.title.get_color(),
-    )
-    corner = offset_copy(ax.transAxes, figure, _LEFT - 20 - left, -bottom, units="points")
+    # The title and legend stand as on the other charts, however wide the names are.
+    middle = ((_WIDTH + _LEFT - _RIGHT) / 2 - left) / plot_width
+    ax.title.set_x(middle)
+    anchor = (middle, -bottom / plot_height)
     chart.legend(
-        "upper left",
-        bbox_to_anchor=(0, 0),
-        bbox_transform=corner,
+        loc="upper center",
+        bbox_to_anchor=anchor,
+        ncols=legend_columns,
         borderaxespad=0,
         borderpad=0,
         frameon=False,
@@ -110,9 +106,6 @@ def _tidied(svg: str, prefix: str) -> str:
         text = re.sub(r'<g id="[^"]*"', "<g", tag[0])
         text = re.sub(r'( id="|href="#|url\(#)', rf"\1{prefix}", text)
         text = re.sub(r"font-family: [^;\"]*;? ?", "", text)
-        text = re.sub(
-            r"font: ((?:\d+ )?)([\d.]+px)[^;\"]*", r"font-size: \2; font-weight: \1", text
-        )
         if text.startswith("<path"):
             text = re.sub(r"(\.\d\d)\d+| ?\n", r"\1", text)
         return text

@@ -9,13 +9,14 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
+from rarescore.output.language import Words
 from rarescore.output.outline import DEMO_TEST_SETS
 from rarescore.output.plots import classes, curves, forest, sections
 from rarescore.output.plots.chart import MOST_SERIES, Chart
 from rarescore.output.plots.lettering import Lettering
 from rarescore.output.views import ConfusionView, Document, Report
 
-PAINTERS: dict[str, Callable[..., None]] = {
+_PAINTERS: dict[str, Callable[..., None]] = {
     "roc": curves.roc,
     "pr": curves.precision_recall,
     "ks": curves.ks,
@@ -31,7 +32,7 @@ PAINTERS: dict[str, Callable[..., None]] = {
     "segments": forest.estimates,
     "differences": forest.differences,
 }
-PANEL_INCHES = (4.3, 3.9)
+_PANEL_WIDTH, _PANEL_HEIGHT = 4.2, 3.9  # inches
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,7 @@ class Panel:
     title: str | None = None
 
     def paint(self, chart: Chart) -> None:
-        PAINTERS[self.kind](chart, self.items, **self.options)
+        _PAINTERS[self.kind](chart, self.items, **self.options)
         if self.title:
             chart.title(self.title)
 
@@ -63,38 +64,29 @@ def all_classes(document: Document) -> Panel:
     return Panel("confusion", [ConfusionView(None, labels, np.array(document["confusion"], float))])
 
 
-def demo_panels(report: Report, lettering: Lettering) -> dict[str, list[Panel]]:
-    """The demo's charts, with the two test sets named in the figure's language."""
-    words = lettering.words
-    names = [words(f"word.{key}") for key in DEMO_TEST_SETS]
-    views = {
-        kind: [
-            replace(getattr(model, kind), name=n)
-            for model, n in zip(report.models, names, strict=True)
-        ]
-        for kind in ("roc", "pr", "ks", "confusion")
-    }
-    panels = {kind: [Panel(kind, views[kind])] for kind in ("roc", "pr")}
+def demo_panels(report: Report, words: Words) -> dict[str, list[Panel]]:
+    """The demo's charts. Bands would only blur its point."""
+    named = list(zip((words(f"word.{key}") for key in DEMO_TEST_SETS), report.models, strict=True))
+    panels = {"stepped": [Panel("roc", [report.stepped_roc], title=words("plot.stepped_roc"))]}
+    for kind in ("roc", "pr"):
+        views = [replace(getattr(model, kind), name=name, band=None) for name, model in named]
+        panels[kind] = [Panel(kind, views, title=words(f"plot.demo_{kind}"))]
     for kind in ("ks", "confusion"):
-        panels[kind] = [
-            Panel(
-                kind,
-                [replace(view, name=None)],
-                title=words("join.label", label=words(f"plot.{kind}"), text=view.name),
-            )
-            for view in views[kind]
-        ]
-    panels["stepped"] = [Panel("roc", [report.stepped_roc], title=words("plot.stepped_roc"))]
+        panels[kind] = []
+        for name, model in named:
+            title = words("join.label", label=name, text=words(f"plot.{kind}"))
+            view = replace(getattr(model, kind), name=None)
+            panels[kind].append(Panel(kind, [view], title=title))
     return panels
 
 
-def _overview_rows(report: Report, lettering: Lettering) -> list[list[Panel]]:
+def _overview_rows(report: Report, words: Words) -> list[list[Panel]]:
     document = report.document
     kind = document["kind"]
     if kind == "stability":
         return [[Panel("stability", [document]), Panel("contributions", [document])]]
     if kind == "demo":
-        demo = demo_panels(report, lettering)
+        demo = demo_panels(report, words)
         return [demo["roc"] + demo["pr"] + demo["stepped"], demo["confusion"] + demo["ks"]]
     first = [overlay("roc", report), overlay("pr", report)] if report.models else []
     if kind == "comparison":
@@ -114,22 +106,19 @@ def _overview_rows(report: Report, lettering: Lettering) -> list[list[Panel]]:
 
 
 def fill_overview(figure: Figure, report: Report, lettering: Lettering, log_fpr: bool) -> None:
-    rows = _overview_rows(report, lettering)
+    rows = _overview_rows(report, lettering.words)
     widest = max(map(len, rows))
-    shrink = 1 if widest < 4 else 0.88
-    figure.set_size_inches(PANEL_INCHES[0] * widest * shrink, PANEL_INCHES[1] * len(rows))
+    figure.set_size_inches(_PANEL_WIDTH * widest, _PANEL_HEIGHT * len(rows))
     figure.set_layout_engine("constrained", w_pad=0.1, h_pad=0.1)
-    grid = figure.add_gridspec(len(rows), 1)
-    is_regular = all(len(row) == widest for row in rows)
-    if is_regular:
-        grid = figure.add_gridspec(len(rows), widest)
+    # One grid lines the charts up, but a row of long names would squeeze the row above it.
+    is_grid = all(len(row) == widest and row[-1].kind != "differences" for row in rows)
+    grid = figure.add_gridspec(len(rows), widest if is_grid else 1)
     for index, row in enumerate(rows):
-        places = (
-            [grid[index, i] for i in range(widest)]
-            if is_regular
-            else grid[index].subgridspec(1, len(row))
-        )
-        for position, panel in enumerate(row):
-            chart = Chart(figure.add_subplot(places[position]), lettering, log_fpr=log_fpr)
+        if is_grid:
+            axes = [figure.add_subplot(grid[index, place]) for place in range(widest)]
+        else:
+            axes = list(figure.add_subfigure(grid[index]).subplots(1, len(row), squeeze=False)[0])
+        for panel, ax in zip(row, axes, strict=True):
+            chart = Chart(ax, lettering, log_fpr=log_fpr)
             panel.paint(chart)
             chart.legend()
