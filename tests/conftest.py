@@ -1,6 +1,7 @@
 import os
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -28,6 +29,11 @@ def reference():
     if not REFERENCE.is_dir():
         pytest.skip("the reference answers are not in ../shared/reference")
     return REFERENCE
+
+
+@pytest.fixture
+def random():
+    return np.random.default_rng(7)
 
 
 @pytest.fixture(params=["small", "batched", "compiled"])

@@ -32,7 +32,7 @@ def test_a_model_against_itself_and_a_poorer_one(metric, keywords, path):
 
 
 @pytest.mark.parametrize("metric", ["roc_auc", "average_precision", "ks", *RULES])
-def test_the_standard_error_is_what_resampling_rows_gives(metric):
+def test_the_standard_error_is_what_resampling_rows_gives(metric, random):
     def difference(rows):
         rule = {
             key: value[rows] if np.ndim(value) else value
@@ -42,7 +42,7 @@ def test_the_standard_error_is_what_resampling_rows_gives(metric):
             "a", "b", metric, **rule
         )
 
-    resampled = [difference(rows).difference for rows in RANDOM.integers(0, len(Y), (150, len(Y)))]
+    resampled = [difference(rows).difference for rows in random.integers(0, len(Y), (150, len(Y)))]
     test = difference(slice(None))
     assert test.difference / test.statistic == pytest.approx(np.std(resampled), rel=0.25)
 
@@ -53,7 +53,7 @@ def test_the_bootstrap_test_agrees_with_delong():
     assert bootstrap.statistic == pytest.approx(delong.statistic, rel=0.1)
 
 
-def test_the_table_the_tests_and_the_verdict():
+def test_the_table_the_tests_and_the_verdict(random):
     models = rs.compare(Y, {"poor": POOR, "good": GOOD})
     assert models.table()["model"].tolist() == ["good", "poor"]
     tests = models.tests(**RULES["cost"], **RULES["recall"])
@@ -62,12 +62,12 @@ def test_the_table_the_tests_and_the_verdict():
     assert '"good"' in models.verdict
     assert (
         "cannot tell them apart"
-        in rs.compare(Y, {"a": GOOD, "b": GOOD * RANDOM.lognormal(0, 0.01, len(Y))}).verdict
+        in rs.compare(Y, {"a": GOOD, "b": GOOD * random.lognormal(0, 0.01, len(Y))}).verdict
     )
 
 
-def test_it_says_when_roc_and_pr_disagree():
-    sharp = np.where((Y == 1) & (np.arange(len(Y)) % 4 > 0), 2, RANDOM.random(len(Y)))
+def test_it_says_when_roc_and_pr_disagree(random):
+    sharp = np.where((Y == 1) & (np.arange(len(Y)) % 4 > 0), 2, random.random(len(Y)))
     (finding,) = rs.compare(Y, {"broad": GOOD, "sharp": sharp}).findings
     assert finding.values == {"roc_auc_model": "broad", "average_precision_model": "sharp"}
 

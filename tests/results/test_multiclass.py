@@ -56,10 +56,10 @@ def test_columns_follow_their_labels():
     )
 
 
-def test_the_macro_interval_is_as_wide_as_resampling_says():
+def test_the_macro_interval_is_as_wide_as_resampling_says(random):
     resampled = [
         rs.evaluate_multiclass(Y[rows], SCORES[rows]).roc_auc()
-        for rows in RANDOM.integers(0, len(Y), (200, len(Y)))
+        for rows in random.integers(0, len(Y), (200, len(Y)))
     ]
     interval = rs.evaluate_multiclass(Y, SCORES).interval()
     assert interval.high - interval.low == pytest.approx(3.92 * np.std(resampled), rel=0.2)

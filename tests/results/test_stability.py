@@ -36,14 +36,14 @@ def test_psi_equals_the_plain_formula(reference, current):
     assert drift.interval().low <= drift.psi <= drift.interval().high < np.inf
 
 
-def test_weights_count_as_repeats():
-    scores, repeats = RANDOM.normal(size=(2, 400)), RANDOM.integers(0, 4, (2, 400))
+def test_weights_count_as_repeats(random):
+    scores, repeats = random.normal(size=(2, 400)), random.integers(0, 4, (2, 400))
     weighted = rs.stability(*scores, sample_weight=tuple(repeats))
     assert weighted.psi == pytest.approx(plain_psi(*map(np.repeat, scores, repeats)))
 
 
-def test_readings_and_empty_bins():
-    scores = RANDOM.normal(size=5000)
+def test_readings_and_empty_bins(random):
+    scores = random.normal(size=5000)
     assert rs.stability(scores, scores).psi == 0
     assert [rs.stability(scores, scores + by).shift for by in (0.1, 0.4, 9)] == [
         "small",

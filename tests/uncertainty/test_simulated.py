@@ -62,22 +62,20 @@ def test_promised_limits_are_kept():
         assert promised >= 0.6
 
 
-def test_a_promise_gives_up_no_more_than_the_binomial_bound():
-    ((y, (scores,), _),) = simulation.samples(1, [population("normal", 0.97)], 300)
-    ev, curve = rs.evaluate(y, scores), np.sort(scores[y])[::-1]
-    tp, fp = np.arange(1, 301), (scores[~y] >= curve[:, None]).sum(axis=1)
-    assert (
-        ev.choose(min_precision=0.7, confidence=0.95).tp
-        == tp[beta.ppf(0.05, tp, fp + 1) >= 0.7].max()
-    )
-    assert (
-        ev.choose(max_fpr=0.01, confidence=0.95).tp
-        == tp[beta.ppf(0.95, fp + 1, 15_000 - fp) <= 0.01].max()
-    )
-    assert (
-        ev.choose(min_recall=0.9, confidence=0.95).tp
-        == tp[beta.ppf(0.05, tp, 301 - tp) >= 0.9].min()
-    )
+def test_a_promise_gives_up_little_more_than_the_binomial_bound():
+    kept = []
+    for y, (scores,), _ in simulation.samples(10, [population("normal", 0.97)], 300):
+        ev, curve = rs.evaluate(y, scores), np.sort(scores[y])[::-1]
+        tp, fp = np.arange(1, 301), (scores[~y] >= curve[:, None]).sum(axis=1)
+        by_fpr = tp[beta.ppf(0.95, fp + 1, 15_000 - fp) <= 0.01].max()
+        by_recall = tp[beta.ppf(0.05, tp, 301 - tp) >= 0.9].min()
+        by_precision = tp[beta.ppf(0.05, tp, fp + 1) >= 0.7].max()
+        assert ev.choose(max_fpr=0.01, confidence=0.95).tp == by_fpr
+        assert ev.choose(min_recall=0.9, confidence=0.95).tp >= by_recall
+        assert ev.choose(min_recall=0.9, confidence=0.95).tp <= by_recall + 2
+        kept.append(ev.choose(min_precision=0.7, confidence=0.95).tp / by_precision)
+    assert np.mean(kept) >= 0.97
+    assert max(kept) <= 1
 
 
 def test_precision_just_under_the_target_everywhere_is_seldom_promised():

@@ -175,7 +175,8 @@ def _check_in_parallel(
         and values.dtype.kind in "fiub"
         and values.dtype.isnative
     }
-    if LABEL in raw:
+    # A private mask can stay in pieces, which for boolean labels are only views of them.
+    if LABEL in raw and LABEL not in private:
         whole[LABEL] = np.empty(count, bool if checks.classes is None else np.int16)
 
     def check(rows: slice) -> tuple[dict[str, Array], Census]:

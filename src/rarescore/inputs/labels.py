@@ -192,7 +192,9 @@ def zeros_and_ones(values: Array) -> tuple[Bools, Any, Any, int] | None:
     if kind == "b":
         return ones, False, True, n_ones
     n_nonzero = np.count_nonzero(values != 0 if kind == "f" else values)
-    return (ones, 0, 1, n_ones) if n_nonzero == n_ones else None
+    if n_nonzero != n_ones:
+        return None
+    return values.view(bool) if values.itemsize == 1 else ones, 0, 1, n_ones
 
 
 def _first_and_other(values: Any) -> tuple[Bools, Any, Any, int] | None:

@@ -22,7 +22,7 @@ from rarescore.tally.probabilities import likelihood_derivatives, loss_totals
 from rarescore.tally.spread import spread_of
 from rarescore.uncertainty.calibration import NAMES, calibration_interval, standard_errors
 from rarescore.uncertainty.interval import Interval
-from rarescore.uncertainty.rates import confusion_of, simulated_interval
+from rarescore.uncertainty.rates import confusion_of, figure_interval
 
 
 def require_probabilities(sample: Sample, purpose: str) -> None:
@@ -146,7 +146,7 @@ def net_benefit_table(sample: Sample, thresholds: object) -> Table:
         flagged_cells = 2 * int(np.count_nonzero(cuts >= sample.scale.cut(threshold)))
         return {
             "threshold": threshold,
-            "model": simulated_interval(spread.merged([0, flagged_cells]), benefit, 0.95),
+            "model": figure_interval(spread.merged([0, flagged_cells]), benefit, 0.95),
             "treat_all": everyone.net_benefit(threshold),
             "treat_none": 0.0,
         }

@@ -19,7 +19,7 @@ from rarescore.results.table import Table
 from rarescore.tally.flagging import spread_at, totals_at
 from rarescore.tally.spread import Spread
 from rarescore.uncertainty.interval import Interval
-from rarescore.uncertainty.rates import confusion_of, rate_interval, simulated_interval
+from rarescore.uncertainty.rates import confusion_of, figure_interval, rate_interval
 
 if TYPE_CHECKING:
     from rarescore.output.views import Document, Report
@@ -148,10 +148,10 @@ class Point(Result):
             columns["support"] = [int(support) for support in columns["support"]]
         return Table(columns)
 
-    def interval(self, figure: str, *, level: float = 0.95, seed: int = 0) -> Interval:
+    def interval(self, figure: str, *, level: float = 0.95) -> Interval:
         """For a rate, "cost" or "saving", with the threshold taken as fixed."""
         if figure in RATES:
-            return rate_interval(self._spread, figure, level, seed)
+            return rate_interval(self._spread, figure, level)
         if figure not in _MONEY:
             names = ", ".join((*RATES, *_MONEY))
             raise InputError(f"A point has no figure {quoted(figure)}. Choose from {names}.")
@@ -161,8 +161,8 @@ class Point(Result):
             )
         amount = getattr(self._costs.prices, figure)
         bounds = (0.0 if figure == "cost" else -np.inf, np.inf)
-        return simulated_interval(
-            self._priced_spread, lambda totals: amount(confusion_of(totals)), level, bounds, seed
+        return figure_interval(
+            self._priced_spread, lambda totals: amount(confusion_of(totals)), level, bounds
         )
 
     def to_dict(self, *, lang: str = "en", **contents: Any) -> Document:

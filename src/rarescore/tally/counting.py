@@ -49,8 +49,10 @@ def tally_of_arrays(positive: Bools, scores: Array, weights: Floats | None = Non
 
 
 def assemble(ascending: Array, weights: Floats, negatives: Around) -> Tally:
-    at_cut = weights[::-1]
-    tp = np.add.accumulate(at_cut)
+    # Counting is far quicker than adding up ones.
+    is_ones = len(weights) > 4096 and bool((weights == 1).all())
+    at_cut = weights if is_ones else weights[::-1]
+    tp = np.arange(1.0, len(weights) + 1) if is_ones else np.add.accumulate(at_cut)
     fp_above, fp, total = negatives
     return Tally(
         ascending[::-1], at_cut, tp, fp, fp_above, float(tp[-1]) if len(tp) else 0.0, total

@@ -6,19 +6,18 @@ import numpy as np
 
 from rarescore.arrays import Array, Floats
 from rarescore.errors import InputError
-from rarescore.runtime import in_parallel
+from rarescore.tally.sorting import sort, sorted_with_order
 
 _COMPACT_FROM = 1 << 24
-_SORT_IN_HALVES_FROM = 1 << 18
 
 
 def distinct(values: Array, weights: Floats | None = None) -> tuple[Array, Floats]:
     """The ascending distinct values and the weight of each. May reorder `values` in place."""
     if weights is None:
-        _sort(values)
+        sort(values)
     else:
-        order = values.argsort(kind="stable" if len(values) < 1 << 12 else None)
-        values, weights = values.take(order), weights.take(order)
+        values, order = sorted_with_order(values)
+        weights = weights.take(order)
     differs = values[1:] != values[:-1]
     if np.count_nonzero(differs) >= len(values) - 1:
         return values, np.ones(len(values)) if weights is None else weights
@@ -27,15 +26,6 @@ def distinct(values: Array, weights: Floats | None = None) -> tuple[Array, Float
     if weights is None:
         return values.take(starts), np.subtract(bounds[1:], starts, dtype=np.float64)
     return values.take(starts), np.add.reduceat(weights, starts)
-
-
-def _sort(values: Array) -> None:
-    if len(values) < _SORT_IN_HALVES_FROM:
-        values.sort()
-        return
-    middle = len(values) // 2
-    values.partition(middle)
-    list(in_parallel(np.ndarray.sort, [values[:middle], values[middle:]]))
 
 
 class Bag:

@@ -8,6 +8,7 @@ from rarescore.arrays import Array, Bools, Floats
 from rarescore.inputs.sample import Sample
 from rarescore.tally.counting import positive_scores
 from rarescore.tally.distinct import distinct
+from rarescore.tally.sorting import sorted_with_order
 
 
 def counts_at_every_score(sample: Sample) -> tuple[Array, Floats, Floats]:
@@ -33,8 +34,8 @@ def _weighted(positive: Bools, scores: Array, weights: Floats) -> tuple[Array, F
     if not weights.all():
         counts = weights > 0
         positive, scores, weights = positive[counts], scores[counts], weights[counts]
-    order = np.ascontiguousarray(scores.argsort()[::-1])
-    scores, weights = scores.take(order), weights.take(order)
+    scores, order = (each[::-1] for each in sorted_with_order(scores))
+    weights = weights.take(order)
     of_positives = weights * positive.take(order)
     last_of_ties = np.append(scores[1:] != scores[:-1], True)
     columns = scores, np.cumsum(of_positives), np.cumsum(weights - of_positives)

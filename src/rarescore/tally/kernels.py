@@ -13,6 +13,7 @@ import numba
 import numpy as np
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic
 
 from rarescore.arrays import Array, Bools, Floats
@@ -55,6 +56,22 @@ def _descend(typing_context: Any, level: Any, node: Any, score: Any) -> Any:
     return types.uint64(level, node, score), generate
 
 
+@intrinsic
+def _prefetch(typing_context: Any, array: Any, index: Any) -> Any:
+    """Start loading an item that will be wanted soon. Past the array's end this does nothing."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
+        flag = ir.IntType(32)
+        shape = ir.FunctionType(ir.VoidType(), [address.type, flag, flag, flag])
+        prefetch = cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0")
+        builder.call(prefetch, [address, flag(0), flag(3), flag(1)])  # read, keep close, data
+        return context.get_dummy_value()
+
+    return types.none(array, index), generate
+
+
 @_compiled
 def _place(scores: Array, keys: Array, starts: Array, cells: Array) -> None:
     for row in range(len(scores)):
@@ -67,6 +84,7 @@ def _place(scores: Array, keys: Array, starts: Array, cells: Array) -> None:
     for row in range(len(scores)):
         above = _descend(leaves, cells[row], scores[row])
         cells[row] = above + above + np.uint64(leaves[above] == scores[row])
+        _prefetch(scores, row + _BLOCK)
 
 
 @_compiled
@@ -90,6 +108,7 @@ def _count(
             block = weights[start : start + _BLOCK]
             for row in range(len(skipped)):
                 totals[cells[row]] += block[row] * (not skipped[row])
+                _prefetch(block, row + _BLOCK)
 
 
 @_compiled

@@ -5,19 +5,21 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple, TypeVar
+from typing import Literal, NamedTuple, TypeVar
 
 import numpy as np
 
 from rarescore.arrays import Array, Bools, Floats
 from rarescore.inputs.rows import Batch, Merge
 from rarescore.inputs.sample import Sample
+from rarescore.tally.sorting import sort, sorted_with_order
 
 Result = TypeVar("Result")
 
 # Each batch is searched for every cut, so it should hold many more rows than there are cuts.
 ROWS_PER_CUT = 16
 _ROWS_PER_BATCH = 1 << 20
+_MANY_CUTS = 256
 
 
 class Ranked(NamedTuple):
@@ -30,25 +32,38 @@ class Ranked(NamedTuple):
     def of(cls, scores: Array, chosen: Bools, weights: Floats | None = None) -> Ranked:
         scores, weights = select(scores, chosen, weights)
         if weights is None:
-            scores.sort()
+            sort(scores)
             return cls(scores)
-        order = scores.argsort()
+        scores, order = sorted_with_order(scores)
         running = np.zeros(len(scores) + 1)
         np.cumsum(weights.take(order)[::-1], out=running[1:])
-        return cls(scores.take(order), running)
+        return cls(scores, running)
 
     def rows_around(self, cuts: Array) -> tuple[Array, Array]:
         """How many rows are above each of the descending cuts, and how many at or above it."""
         scores, ascending = self.scores, cuts[::-1]
+        if len(cuts) > _MANY_CUTS + 2 * len(scores):
+            return self._rows_around_many(ascending)
         below = scores.searchsorted(ascending)
         at_or_above = len(scores) - below[::-1]
         if (
-            len(cuts) > 64
+            len(cuts) > _MANY_CUTS
             and len(scores)
             and not (scores.take(below, mode="clip") == ascending).any()
         ):
             return at_or_above, at_or_above  # no ties, so no second search
         return len(scores) - scores.searchsorted(ascending, "right")[::-1], at_or_above
+
+    def _rows_around_many(self, ascending: Array) -> tuple[Array, Array]:
+        """The same, by searching the cuts for the rows, which are fewer."""
+
+        def rows_past(side: Literal["left", "right"]) -> Array:
+            runs = np.diff(
+                ascending.searchsorted(self.scores, side), prepend=0, append=len(ascending)
+            )
+            return np.repeat(np.arange(len(self.scores) + 1), runs[::-1])
+
+        return rows_past("left"), rows_past("right")
 
     def weight_around(self, cuts: Array) -> tuple[Floats, Floats, float]:
         """The weight above each cut, at or above it, and in all."""

@@ -11,6 +11,8 @@ import numpy as np
 from rarescore.arrays import Array
 from rarescore.inputs.sample import Sample
 from rarescore.runtime import on_command_line
+from rarescore.tally.ranked import Ranked
+from rarescore.tally.sorting import sorted_with_order
 
 # Loading Numba takes about as long as NumPy needs for 60M rows. A session repeats its questions
 # and earns that back sooner than a command, which asks once.
@@ -56,10 +58,15 @@ def _locate_by_comparing(cuts: Array, scores: Array) -> Array:
 def _locate_by_searching(ascending: Array, scores: Array) -> Array:
     cells = np.empty(len(scores), np.intp)
     for start in range(0, len(scores), _SORTED_TOGETHER):
-        block = scores[start : start + _SORTED_TOGETHER]
-        order = block.argsort()  # NumPy searches several times faster for keys in order
-        block = block.take(order)
-        below = ascending.searchsorted(block)
-        at_cut = ascending.take(below, mode="clip") == block
-        cells[start : start + _SORTED_TOGETHER][order] = 2 * (len(ascending) - below) - at_cut
+        block, order = sorted_with_order(scores[start : start + _SORTED_TOGETHER])
+        cells[start : start + _SORTED_TOGETHER][order] = _locate_sorted(ascending, block)
     return cells
+
+
+def _locate_sorted(ascending: Array, scores: Array) -> Array:
+    """Search the longer of the two arrays for the items of the shorter."""
+    if 2 * len(ascending) > len(scores):
+        below = ascending.searchsorted(scores)
+        return 2 * (len(ascending) - below) - (ascending.take(below, mode="clip") == scores)
+    bounds = Ranked(scores).cell_bounds(ascending[::-1])
+    return np.repeat(np.arange(len(bounds) - 1), np.diff(bounds))[::-1]

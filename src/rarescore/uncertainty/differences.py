@@ -23,7 +23,8 @@ from rarescore.uncertainty.interval import tail_of
 # Two models may agree on every positive seen and still differ on the next. Each test adds the
 # variance of this fraction of one positive on which they do.
 _UNSEEN = {"average_precision": 0.25, "pr_auc": 0.25, "ks": 0.9, "recall": 0.75}
-_OF_THE_INTERVALS_ALLOWANCE = 0.6
+# The least that held false alarms to their level on graded scores, where it is needed most.
+_OF_THE_INTERVALS_ALLOWANCE = 0.7
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,6 @@ from rarescore.measures.confusion import Confusion
 from rarescore.tally.spread import Spread
 from rarescore.uncertainty.interval import Interval, tail_of
 
-_DRAWS = 4000
 # A threshold's spread has two cells, flagged then not, so its totals flatten to this order.
 FP, TP, TN, FN = np.eye(4, dtype=bool).reshape(4, 2, 2)
 SHARES = {
@@ -30,14 +29,14 @@ def confusion_of(totals: Floats) -> Confusion:
     return Confusion(tp, fp, fn, tn)
 
 
-def rate_interval(spread: Spread, rate: str, level: float, seed: int = 0) -> Interval:
+def rate_interval(spread: Spread, rate: str, level: float) -> Interval:
     def figure(totals: Floats) -> Numbers:
         return getattr(confusion_of(totals), rate)
 
     if rate in SHARES:
         limits = share_limits(spread, *SHARES[rate], tail_of(level))
         return Interval.around(figure(spread.totals), *limits, level, "clopper-pearson")
-    return simulated_interval(spread, figure, level, _RANGES.get(rate, (0.0, 1.0)), seed)
+    return figure_interval(spread, figure, level, _RANGES.get(rate, (0.0, 1.0)))
 
 
 def design_effect(spread: Spread, influence: Floats) -> float:
@@ -87,36 +86,28 @@ def lower_share(
     return rows * part_unit / (rows * part_unit + (1 - rows) * rest_unit)
 
 
-def simulated_interval(
+def figure_interval(
     spread: Spread,
     figure: Callable[[Floats], Numbers],
     level: float,
     bounds: tuple[float, float] = (-np.inf, np.inf),
-    seed: int = 0,
 ) -> Interval:
-    """Draw each cell's total from a gamma distribution, and read the limits off the figure.
+    """Move each cell's total to its exact Poisson limits in turn, and add the figure's moves in
+    quadrature."""
+    from scipy.special import gammaincinv
 
-    As in Clopper and Pearson's interval, each limit adds one row where it pulls that way.
-    """
     tail, totals, units = tail_of(level), spread.totals, spread.row_weights
     estimate = float(figure(totals))
-    nudged = totals + units * 1e-6
-    steps = np.eye(totals.size).reshape(*totals.shape, -1) * (nudged * 1e-4)[..., None]
-    slopes = (figure(nudged[..., None] + steps) - figure(nudged)).reshape(totals.shape)
-    slopes /= nudged * 1e-4
-    effect = design_effect(spread, slopes)
-    pull = slopes * units
-    random, limits = np.random.default_rng(seed), []
-    for direction, chance in (-1, tail), (1, 1 - tail):
-        # The added row is shared among the cells that pull this way, by how hard each does.
-        pulling = np.maximum(direction * pull, 0)
-        added = pulling / (pulling.sum() or 1)
-        shapes = totals / (units * effect) + added + 1e-9
-        draws = random.gamma(
-            shapes[..., None], (units * effect)[..., None], (*totals.shape, _DRAWS)
-        )
-        values = np.sort(figure(draws))
-        defined = int(np.count_nonzero(values == values))
-        limits.append(values[round(chance * max(defined - 1, 0))])
-    low, high = np.clip(limits, *bounds)
-    return Interval.around(estimate, low, high, level, "gamma")
+
+    def moves(changes: Floats) -> Floats:
+        each = np.eye(totals.size).reshape(*totals.shape, -1) * changes[..., None]
+        return np.nan_to_num(figure(totals[..., None] + each) - estimate).reshape(totals.shape)
+
+    if spread.by_cluster is not None or spread.classes_fixed:
+        units = units * design_effect(spread, moves(units / 1000) / units)
+    rows = totals / units
+    limits = gammaincinv(np.maximum(rows, 1e-9), tail), gammaincinv(rows + 1, 1 - tail)
+    both = np.array([moves(units * limit - totals) for limit in limits])
+    down, up = (np.linalg.norm(worst(both, axis=0, initial=0)) for worst in (np.min, np.max))
+    low, high = max(estimate - down, bounds[0]), min(estimate + up, bounds[1])
+    return Interval.around(estimate, low, high, level, "poisson-mover")

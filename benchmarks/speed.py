@@ -1,0 +1,62 @@
+"""Race rarescore against its peers, on fresh data, and print Markdown tables.
+
+python benchmarks/speed.py [GROUP ...] [--seed N] [--rows N ...]
+"""
+
+import argparse
+import platform
+import secrets
+from importlib.metadata import version
+
+import harness
+import numpy as np
+import processes
+import sweep
+import targets
+
+GROUPS = {
+    group.__name__: group
+    for group in (
+        targets.headline, targets.limit, targets.evaluate, targets.drop_ins, targets.uncertainty,
+        targets.segments, targets.boosting, processes.commands, processes.scale, processes.spark,
+        sweep.shapes, sweep.containers, sweep.questions, sweep.each_command,
+    )
+}  # fmt: skip
+PACKAGES = (
+    "numpy",
+    "numba",
+    "pyarrow",
+    "scikit-learn",
+    "scors",
+    "rapidstats",
+    "polars-ds",
+    "polars",
+)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("groups", nargs="*", metavar="GROUP", help=", ".join(GROUPS))
+    parser.add_argument("--seed", type=int, default=secrets.randbelow(10**6))
+    parser.add_argument(
+        "--rows", type=int, nargs="+", default=sweep.SIZES, help="the sweep's sizes"
+    )
+    arguments = parser.parse_args()
+    if unknown := set(arguments.groups) - set(GROUPS):
+        parser.error(f"no such group: {', '.join(unknown)}")
+    sweep.SIZES = arguments.rows
+    print(
+        f"Seed {arguments.seed}, Python {platform.python_version()},",
+        ", ".join(f"{name} {version(name)}" for name in PACKAGES),
+    )
+    missed = 0
+    for name in arguments.groups or GROUPS:
+        print(f"\n{name}\n\n{harness.HEADER}", flush=True)
+        missed += sum(
+            not harness.run(race) for race in GROUPS[name](np.random.default_rng(arguments.seed))
+        )
+    print(f"\n{missed} targets missed")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,162 @@
+"""The headline races, in one process."""
+
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import peers
+import polars as pl
+from harness import Race
+from peers import scored, three_figures, three_of
+from sklearn import metrics as sklearn
+
+import rarescore as rs
+
+LARGE = 10_000_000
+
+
+def headline(random):
+    rare = [(0.001, "probabilities"), *((0.01, shape) for shape in list(peers.SHAPES)[:5])]
+    races = [(*each, False, 20) for each in rare]
+    races += [(0.01, shape, True, 15) for shape in ("probabilities", "crowded near 1")]
+    races += [(share, "probabilities", False, 5) for share in (0.1, 0.5)]
+    for prevalence, shape, weighted, target in [*races, (0.01, "three decimals", False, 5)]:
+        y, scores = scored(random, LARGE, prevalence, shape)
+        weights = random.lognormal(size=LARGE) if weighted else None
+        figures = ["roc_auc", "average_precision", "ks"][: 2 if weighted else 3]
+        for figure in figures if shape in ("probabilities", "three decimals") else figures[:1]:
+            ours = partial(getattr(rs.metrics, f"{figure}_score"), y, scores, sample_weight=weights)
+            work = f"`{figure}_score`, {100 * prevalence:g}%, {shape}" + ", weights" * weighted
+            rivals = peers.for_figure(figure, y, scores, weights)
+            yield Race(work, LARGE, ours, rivals, target, tolerance=1e-6)
+
+
+def limit(random):
+    """Within 8x of one plain read is a ratio of 1/8."""
+    y, scores = scored(random, LARGE, 0.001)
+    for labels in y.astype(bool), y:
+        read = {"one read of both arrays": lambda labels=labels: (labels.max(), scores.max())}
+        ours = partial(rs.metrics.roc_auc_score, labels, scores)
+        yield Race(f"`roc_auc_score`, 0.1%, {labels.dtype} labels", LARGE, ours, read, 1 / 8, None)
+
+
+def evaluate(random):
+    rows = 3_000_000
+    y, scores = scored(random, rows, 0.004)
+    for name, wrap in ("NumPy", np.asarray), ("pandas", pd.Series), ("Polars", pl.Series):
+        columns, text = (wrap(y), wrap(scores)), wrap(np.where(y, "fraud", "genuine"))
+        yield Race(
+            f"`evaluate`, three figures, {name}",
+            rows,
+            lambda columns=columns: three_of(rs.evaluate(*columns)),
+            {"rapidstats": partial(three_figures, *columns)},
+            20,
+        )
+        yield Race(
+            f"`evaluate`, text labels, {name}",
+            rows,
+            lambda text=text, scores=columns[1]: three_of(
+                rs.evaluate(text, scores, pos_label="fraud")
+            ),
+            {
+                "rapidstats": lambda text=text, scores=columns[1]: three_figures(
+                    text == "fraud", scores
+                )
+            },
+            10,
+        )
+
+
+def drop_ins(random):
+    sizes = {"roc_auc_score": (700, 70_000), "average_precision_score": (700, 70_000)}
+    sizes |= dict.fromkeys(["roc_curve", "precision_recall_curve"], (3_000_000,))
+    for name in sizes:
+        for rows in sizes[name]:
+            y, scores = scored(random, rows, 0.02)
+            ours, theirs = (
+                partial(getattr(module, name), y, scores) for module in (rs.metrics, sklearn)
+            )
+            if "curve" in name:
+                ours, theirs = (lambda call=call: call()[1] for call in (ours, theirs))
+            yield Race(
+                f"`{name}`, 2%", rows, ours, {"scikit-learn": theirs}, 3 if "curve" in name else 20
+            )
+
+
+def uncertainty(random):
+    from MLstatkit import Delong_test
+    from rapidstats import Bootstrap
+
+    rows = 1_000_000
+    y, scores = scored(random, rows, 0.005)
+    rival = scores * random.lognormal(0, 0.1, rows)
+
+    def bootstrap():
+        interval = rs.evaluate(y, scores).interval(method="bootstrap", resamples=1000)
+        return interval.low, interval.high
+
+    def delong():
+        return abs(
+            rs.compare(y, {"a": scores, "b": rival}).test("a", "b", method="delong").statistic
+        )
+
+    resampled = {"rapidstats": lambda: Bootstrap(1000, seed=0).roc_auc(y, scores)[::2]}
+    yield Race("1,000 bootstrap resamples, 0.5%", rows, bootstrap, resampled, 200, 0.002)
+    yield Race(
+        "Paired DeLong test, 0.5%",
+        rows,
+        delong,
+        {"MLstatkit": lambda: abs(Delong_test(y, scores, rival)[0])},
+        20,
+        1e-6,
+    )
+
+
+def segments(random):
+    rows = 3_000_000
+    y, scores = scored(random, rows, 0.01)
+    frame = pd.DataFrame({"y": y, "s": scores, "segment": random.integers(0, 200, rows)})
+
+    def ours():
+        table = rs.evaluate("y", "s", data=frame).by("segment").table()
+        return np.c_[table["roc_auc"], table["average_precision"]]
+
+    def theirs():
+        figures = sklearn.roc_auc_score, sklearn.average_precision_score
+        return [
+            [figure(part.y, part.s) for figure in figures] for _, part in frame.groupby("segment")
+        ]
+
+    yield Race(
+        "200 segments, ours with intervals and rates",
+        rows,
+        ours,
+        {"pandas, scikit-learn": theirs},
+        5,
+    )
+
+
+def boosting(random):
+    import lightgbm
+
+    from rarescore.integrations.boosting import lightgbm_metric
+
+    rows = 400_000
+    features = random.normal(size=(rows, 10))
+    y = features[:, :5].sum(axis=1) + 2 * random.normal(size=rows) > 7
+
+    def fit(metric, feval=None):
+        train, valid = (lightgbm.Dataset(features[half::2], y[half::2]) for half in (0, 1))
+        settings = {"objective": "binary", "metric": metric, "verbose": -1}
+        model = lightgbm.train(settings, train, valid_sets=[valid], feval=feval)
+        return model.best_score["valid_0"]["average_precision"]
+
+    ours = partial(fit, "None", lightgbm_metric("average_precision"))
+    yield Race(
+        "LightGBM fit, 100 rounds",
+        rows,
+        ours,
+        {"its own metric": partial(fit, "average_precision")},
+        1,
+        1e-6,
+    )
