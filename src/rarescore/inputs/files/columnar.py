@@ -1,0 +1,102 @@
+"""Reading Parquet and Arrow files, which store their types."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import Any
+
+import pyarrow as pa
+
+from rarescore.inputs.files.columns import CategoryColumn, Column, Origin
+from rarescore.inputs.files.parts import Part, PipedPart
+from rarescore.inputs.files.reader import Reader, refusing_damage
+from rarescore.runtime import thread_count
+
+BATCH_ROWS = 1 << 19
+
+
+class _ColumnarReader(Reader):
+    def __init__(self, part: Part) -> None:
+        self._part = part
+        with refusing_damage(part), self._open() as stream:
+            self._read_schema(stream)
+
+    def read(self, columns: Sequence[Column]) -> Iterator[list[pa.Array]]:
+        n_rows = 0
+        for batch in self._checked_batches(columns):
+            origin = Origin(partial(self._place_of_row, n_rows), is_typed=True)
+            names = batch.schema.names
+            yield [column.convert(batch[names.index(column.name)], origin) for column in columns]
+            n_rows += batch.num_rows
+
+    def _checked_batches(self, columns: Sequence[Column]) -> Iterator[pa.RecordBatch]:
+        with refusing_damage(self._part), self._open() as stream:
+            for batch in self._batches(stream, columns):
+                batch.validate(full=True)
+                yield batch
+
+    def _open(self) -> Any:
+        part = self._part
+        return part.open() if isinstance(part, PipedPart) else pa.OSFile(bytes(part.path))
+
+    def _place_of_row(self, rows_before: int, index: int) -> str:
+        return f"row {rows_before + index + 1:,} of {self._part.name}"
+
+    @abstractmethod
+    def _read_schema(self, stream: Any) -> None: ...
+
+    @abstractmethod
+    def _batches(self, stream: Any, columns: Sequence[Column]) -> Iterator[pa.RecordBatch]: ...
+
+
+class ParquetReader(_ColumnarReader):
+    def _read_schema(self, stream: Any) -> None:
+        from pyarrow.parquet import ParquetFile
+
+        parquet = ParquetFile(stream)
+        self.names = parquet.schema_arrow.names
+        self.n_rows = parquet.metadata.num_rows
+        self._text_names = {
+            field.name
+            for field in parquet.schema_arrow
+            if field.type in (pa.string(), pa.large_string(), pa.string_view())
+        }
+
+    def _batches(self, stream: Any, columns: Sequence[Column]) -> Iterator[pa.RecordBatch]:
+        from pyarrow.parquet import ParquetFile
+
+        categories = {column.name for column in columns if isinstance(column, CategoryColumn)}
+        parquet = ParquetFile(
+            stream,
+            read_dictionary=sorted(categories & self._text_names),
+            # Without these two, a whole row group is held in memory, however large.
+            buffer_size=1 << 20,
+            pre_buffer=False,
+            page_checksum_verification=True,
+        )
+        names = list(dict.fromkeys(column.name for column in columns))
+        yield from parquet.iter_batches(BATCH_ROWS, columns=names, use_threads=thread_count() > 1)
+
+
+class ArrowReader(_ColumnarReader):
+    """Arrow's file format (Feather) and its stream format."""
+
+    def _read_schema(self, stream: Any) -> None:
+        self._is_stream = stream.read(6) != b"ARROW1"
+        stream.seek(0)
+        opened = pa.ipc.open_stream(stream) if self._is_stream else pa.ipc.open_file(stream)
+        self.names = opened.schema.names
+
+    def _batches(self, stream: Any, columns: Sequence[Column]) -> Iterator[pa.RecordBatch]:
+        positions = sorted({self.names.index(column.name) for column in columns})
+        options = pa.ipc.IpcReadOptions(included_fields=positions)
+        if self._is_stream:
+            stored = pa.ipc.open_stream(stream, options=options)
+        else:
+            opened = pa.ipc.open_file(stream, options=options)
+            stored = map(opened.get_batch, range(opened.num_record_batches))
+        for batch in stored:
+            for start in range(0, batch.num_rows, BATCH_ROWS):
+                yield batch.slice(start, BATCH_ROWS)

@@ -1,0 +1,88 @@
+"""Working out a delimited file's separator, column names and first row of data."""
+
+from __future__ import annotations
+
+import re
+from itertools import islice
+from typing import NamedTuple
+
+from rarescore.inputs.files.header import SAMPLE_ROWS, Row, Sample, numbered_names
+from rarescore.inputs.files.records import Grammar, Record
+
+# On a tie the earlier wins: commas and spaces also turn up inside numbers and words.
+_DELIMITERS = "\t;|, "
+_NO_DELIMITER = "\x1f"
+_SAMPLE_BYTES = 1 << 18
+
+
+class Layout(NamedTuple):
+    grammar: Grammar
+    names: list[str]
+    width: int  # one more than the names, where only the data rows end with a separator
+    data_start: int  # in bytes
+    first_rows: list[Row]
+
+
+def find_layout(head: bytes, *, has_header: bool, file_name: str) -> Layout:
+    present = [delimiter for delimiter in _DELIMITERS if delimiter.encode() in head]
+    readings = [_Reading(head, delimiter) for delimiter in present]
+    reading = max(readings, key=_Reading.plausibility, default=None)
+    if reading is None or reading.sample.width < 2 or (has_header and reading.splits_decimals()):
+        reading = _Reading(head, _NO_DELIMITER)
+    grammar, records, sample = reading.grammar, reading.records, reading.sample
+    if not sample.width:
+        return Layout(grammar, [], 0, 0, [])
+    if not has_header:
+        first = sample.first_data_row()
+        names = numbered_names(sample.width)
+        return Layout(grammar, names, len(names), records[first].start, list(sample.rows[first:]))
+
+    header = sample.header_row()
+    sample.check_names(header, file_name)
+    names = records[header].cells
+    below = [record for record in records[header + 1 :] if any(record.cells)]
+    rows: list[Row] = [record.cells for record in below]
+    width = len(names)
+    if rows and all(len(row) == width + 1 for row in rows):
+        if not any(row[-1] for row in rows):
+            width += 1
+        elif _has_row_names(head, below, grammar.delimiter):
+            names, width = ["", *names], width + 1
+    elif sample.width == width - 1 and not names[-1]:
+        names, width = names[:-1], width - 1
+    return Layout(grammar, names, width, records[header].end, rows)
+
+
+class _Reading:
+    """The first rows, as one separator would split them."""
+
+    def __init__(self, head: bytes, delimiter: str) -> None:
+        self.grammar = Grammar(delimiter)
+        self.records: list[Record] = []
+        for record in islice(self.grammar.records(head), SAMPLE_ROWS):
+            self.records.append(record)
+            if record.end > _SAMPLE_BYTES and len(self.records) > 10:
+                break
+        self.sample = Sample([record.cells for record in self.records])
+
+    def plausibility(self) -> tuple[bool, ...]:
+        return self.sample.width > 1, bool(self.sample.numeric), self.sample.has_names
+
+    def splits_decimals(self) -> bool:
+        """Whether this is one named column of numbers such as 0,25."""
+        first, *others = [row for row in self.sample.rows if any(row)]
+        return (
+            self.grammar.delimiter == ","
+            and len(first) == 1
+            and all(re.fullmatch(r"-?[\d.]+(,\d\S*)?", ",".join(row)) for row in others)
+        )
+
+
+def _has_row_names(head: bytes, records: list[Record], delimiter: str) -> bool:
+    """R's write.table gives its row names no heading.
+
+    Unquoted decimal commas also make rows a cell too long, so with commas R's quotes must be there.
+    """
+    are_distinct = len({record.cells[0] for record in records}) == len(records)
+    are_quoted = all(head.startswith(b'"', record.start) for record in records)
+    return are_distinct and (are_quoted or delimiter != ",")
