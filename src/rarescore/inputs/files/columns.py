@@ -103,6 +103,8 @@ class NumberColumn(Column):
         plain_types = [kind for kind in self._types if kind == pa.int64() or self._mark == "."]
         values = numbers.cast_plain(text, *plain_types)
         self.parse_as = pa.binary() if values is None else values.type
+        if values is None and self._mark == ",":
+            values = numbers.cast_decimal_commas(text)
         if values is not None:
             return values
 

@@ -18,7 +18,7 @@ from rarescore.inputs.files.header import is_totals, totals_error
 from rarescore.inputs.files.layout import find_layout
 from rarescore.inputs.files.reader import Reader
 from rarescore.inputs.files.records import Record
-from rarescore.inputs.files.text import MAX_LINE_BYTES, Text
+from rarescore.inputs.files.text import MAX_LINE_BYTES, Text, arrow_stream
 from rarescore.runtime import thread_count
 
 _THREAD_BYTES = 1 << 20
@@ -101,9 +101,7 @@ class DelimitedReader(Reader):
         self, content: bytes, types: dict[int, pa.DataType], thread_bytes: int
     ) -> dict[int, pa.Array]:
         table = csv.read_csv(
-            # Arrow drops a byte-order mark at the start of any block it is given, which is right
-            # for files that were joined end to end.
-            pa.BufferReader(content),
+            arrow_stream(content),
             csv.ReadOptions(
                 column_names=[str(position) for position in range(self._layout.width)],
                 block_size=thread_bytes,

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import islice
 from typing import Any
@@ -14,7 +14,7 @@ import pyarrow.json
 from rarescore.errors import InputError, quoted
 from rarescore.inputs.files.columns import Column, Origin
 from rarescore.inputs.files.reader import Reader
-from rarescore.inputs.files.text import Text
+from rarescore.inputs.files.text import Text, arrow_stream
 from rarescore.runtime import thread_count
 
 _ARROW_TYPES = {bool: pa.bool_(), int: pa.int64(), float: pa.float64()}
@@ -73,7 +73,7 @@ def _arrow_parse(block: bytes, types: dict[str, pa.DataType]) -> dict[str, pa.Ar
         return None
     try:
         table = pyarrow.json.read_json(
-            pa.BufferReader(block),
+            arrow_stream(block),
             pyarrow.json.ReadOptions(use_threads=thread_count() > 1),
             pyarrow.json.ParseOptions(pa.schema(types), unexpected_field_behavior="ignore"),
         )
@@ -87,7 +87,7 @@ def _filled_lines(block: bytes) -> Iterator[tuple[int, bytes]]:
     return ((index, line) for index, line in enumerate(block.splitlines()) if line.strip())
 
 
-def _learn_types(types: dict[str, pa.DataType], rows: Any) -> None:
+def _learn_types(types: dict[str, pa.DataType], rows: Iterable[dict[str, Any]]) -> None:
     """Give each key the type of its latest value, except that floats stay floats."""
     for key, kind in dict.fromkeys((k, type(v)) for row in rows for k, v in row.items()):
         known = types.setdefault(key, pa.null())

@@ -63,11 +63,19 @@ def cast_plain(text: pa.Array, *types: pa.DataType) -> pa.Array | None:
     return None
 
 
+def cast_decimal_commas(text: pa.Array) -> pa.Array | None:
+    """The short way for values such as 0,25 that have nothing else odd about them."""
+    characters = _characters(text)
+    if b"." in characters or b"," not in characters:
+        return None
+    return cast_plain(pc.replace_substring(text, ",", "."), pa.float64())
+
+
 def without_ornaments(text: pa.Array) -> pa.Array:
     """Leave only a minus, digits, their marks and an exponent. Missing values become null."""
     text = pc.utf8_trim_whitespace(text)
     text = null_where(pc.match_substring_regex(text, _MISSING), text)
-    characters = bytes(text.buffers()[2] or b"")
+    characters = _characters(text)
     for triggers, pattern, replacement in _REWRITES:
         if any(trigger.encode() in characters for trigger in triggers):
             text = pc.replace_substring_regex(text, pattern, replacement)
@@ -93,7 +101,7 @@ def marks_shown(text: pa.Array) -> list[str]:
 
 def with_point(text: pa.Array, mark: str) -> pa.Array:
     """Values that fit the mark, as Arrow reads them: no thousands, and a decimal point."""
-    characters = bytes(text.buffers()[2] or b"")
+    characters = _characters(text)
     for grouper in _GROUPERS + other_mark(mark):
         if grouper.encode() in characters:
             text = pc.replace_substring(text, grouper, "")
@@ -102,3 +110,8 @@ def with_point(text: pa.Array, mark: str) -> pa.Array:
 
 def other_mark(mark: str) -> str:
     return "," if mark == "." else "."
+
+
+def _characters(text: pa.Array) -> bytes:
+    """All the values end to end: searching these once can spare a pass over each value."""
+    return bytes(text.buffers()[2] or b"")

@@ -6,6 +6,8 @@ import codecs
 import re
 from collections.abc import Iterator
 
+import pyarrow as pa
+
 from rarescore.errors import InputError, option
 from rarescore.inputs.files.compression import decompressed
 from rarescore.inputs.files.parts import Part
@@ -87,6 +89,13 @@ class Text:
                 if not raw:
                     return
                 is_first = False
+
+
+def arrow_stream(block: bytes) -> pa.BufferReader:
+    """A copy in Arrow's memory: a parser thread that frees Python's at exit aborts the process."""
+    copy = pa.allocate_buffer(len(block))
+    pa.FixedSizeBufferWriter(copy).write(block)
+    return pa.BufferReader(copy)
 
 
 def _first_line_length(chunk: bytes) -> int:
