@@ -112,6 +112,6 @@ def _plain_style(key: str, value: object) -> str:
         return style_of(key) if value is None and key != "note" else "text"
     if key.startswith("threshold"):
         return "threshold"
-    if key == "model":  # net benefit's column, not a name
+    if key == "model" and isinstance(value, float):  # net benefit's column, not a name
         return "figure"
     return _STYLES.get(key, "count" if isinstance(value, Integral) else "figure")

@@ -89,6 +89,8 @@ def spell(value: Any, style: str, decimals: int | None = None) -> str:
     """Spell a value in one of the numeric styles above; any other style is text."""
     if not is_numeric(style):
         return "" if value is None else printable(value)
+    if style == "score" and isinstance(value, int):
+        return str(value)  # above 2**53, a float would change it
     number = to_float(value) + 0.0  # -0.0 becomes 0.0
     if not math.isfinite(number):
         return UNDEFINED if math.isnan(number) else str(number)
@@ -112,9 +114,9 @@ def spell_limits(value: Any, limits: tuple[Any, Any], style: str) -> str:
     if math.isnan(low) and math.isnan(high):
         return ""
     if style in ("threshold", "score"):
-        return f"[{spell(low, 'score')}, {spell(high, 'score')}]"
+        return f"[{spell(limits[0], 'score')}, {spell(limits[1], 'score')}]"
     # An estimate of exactly 0 or 1 says nothing of the scale, so its other limit does.
     estimate = to_float(value)
     scale = high if estimate == 0 else low if estimate == 1 else estimate
-    decimals = decimals_of(scale, style) if math.isfinite(scale) else None
+    decimals = decimals_of(scale, style) if math.isfinite(scale) and style != "amount" else None
     return f"[{spell(low, style, decimals)}, {spell(high, style, decimals)}]"

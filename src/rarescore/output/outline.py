@@ -55,7 +55,7 @@ def outline_of(document: Document, words: Words, most_rows: int | None = None) -
 def main_evaluation(document: Document) -> Document:
     """The best model of a comparison, the demo's original test set, or the document itself."""
     if document["kind"] == "comparison":
-        return document["models"][document["table"][0]["model"]]
+        return document["models"][str(document["table"][0]["model"])]
     return document["original"] if document["kind"] == "demo" else document
 
 
@@ -93,8 +93,13 @@ def _facts(document: Document, words: Words) -> Iterator[tuple[str, str]]:
 
 
 def _findings(document: Document, words: Words) -> list[str]:
-    """A comparison adds its models' findings, naming the models unless all share one."""
+    """The demo adds the findings of its harder test set, and a comparison those of its models,
+    named unless all share one."""
     messages = [finding["message"] for finding in document["findings"]]
+    if document["kind"] == "demo":
+        label = words("word.ten_times_negatives")
+        for finding in document["ten_times_negatives"]["findings"]:
+            messages.append(words("join.label", label=label, text=finding["message"]))
     models = document.get("models", {})
     raised_by = defaultdict(list)
     for name, model in models.items():
@@ -130,7 +135,7 @@ def _evaluation(document: Document, describe: Tables) -> Iterator[Table]:
     if points := document["operating_points"]:
         yield describe.counts(points)
         yield describe.rates(points)
-        yield describe.costs([point for point in points if point["cost"] is not None])
+        yield describe.costs(points)
         point = leading_point(document)
         if point["periods"]:
             yield describe.periods(point["periods"])
@@ -168,18 +173,15 @@ def _sections(document: Document, describe: Tables) -> Iterator[Table]:
 def _comparison(document: Document, describe: Tables) -> Iterator[Table]:
     yield describe.models(document["table"], main_evaluation(document)["prevalence"])
     yield describe.tests(document["tests"], "comparison")
-    models = {row["model"]: document["models"][row["model"]] for row in document["table"]}
+    models = {row["model"]: document["models"][str(row["model"])] for row in document["table"]}
     points = [leading_point(model) for model in models.values()]
-    names = [
-        Cell(
-            describe.words(
-                "join.qualified", text=name, qualifier=rule_name(point["rule"], describe.words)
-            )
-        )
-        for name, point in zip(models, points, strict=True)
-    ]
-    yield replace(describe.counts(points, names), detail=True)
-    yield replace(describe.rates(points, names), detail=True)
+    names = [Cell(name) for name in models]
+    note = describe.words("note.at_point", point=rule_name(points[0]["rule"], describe.words))
+    is_asked_for = points[0] is main_evaluation(document)["operating_points"][0]
+    for table in (describe.counts, describe.rates, describe.costs):
+        made = table(points, names)
+        headings = [describe.words("column.model"), *made.headings[1:]]
+        yield replace(made, headings=headings, notes=[note, *made.notes], detail=not is_asked_for)
 
 
 def _demo(document: Document, describe: Tables) -> Iterator[Table]:

@@ -91,12 +91,13 @@ class Tables:
                 records.append({**point["validation"]["out_of_sample"], "point": aside})
         return self._table("points", "rates", records, ["point", "precision", "recall", "f1"])
 
-    def costs(self, points: Sequence[Document]) -> Table:
+    def costs(self, points: Sequence[Document], names: Sequence[Cell] = ()) -> Table:
         records = []
-        for point, name in zip(points, self._rule_names(points), strict=True):
+        for point, name in zip(points, names or self._rule_names(points), strict=True):
             unseen = point["validation"]["out_of_sample"]["cost"] if point["validation"] else None
             records.append({**point, "point": name, "out_of_sample": Cell(unseen, "amount")})
-        return self._table("points", "costs", records, ["point", "cost", "out_of_sample", "saving"])
+        priced = [record for record in records if record["cost"] is not None]
+        return self._table("points", "costs", priced, ["point", "cost", "out_of_sample", "saving"])
 
     def _rule_names(self, points: Sequence[Document]) -> list[Cell]:
         return [Cell(rule_name(point["rule"], self.words)) for point in points]
@@ -190,10 +191,10 @@ class Tables:
         return self._table("net_benefit", "net_benefit", records, keys)
 
     def partial_auc(self, section: Document) -> Table:
-        record = {key: section[key]["estimate"] for key in ("raw", "standardized")}
-        record |= {"intervals": section, "max_fpr": section["max_fpr"]}
-        keys = ["max_fpr", "raw", "standardized"]
-        return self._table("partial_auc", "partial_auc", [record], keys)
+        areas = {key: section[key] for key in ("raw", "standardized")}
+        record = {key: area["estimate"] for key, area in areas.items()}
+        record |= {"intervals": areas, "max_fpr": section["max_fpr"]}
+        return self._table("partial_auc", "partial_auc", [record], ["max_fpr", *areas])
 
     def segments(self, section: Document) -> Iterator[Table]:
         records = [

@@ -22,9 +22,10 @@ if TYPE_CHECKING:
 
 _PLAIN_WIDTH = 80
 _WIDEST = 120
+_LONGEST_CELL = 52
 _GAP = "  "
 # A line may break at a space, or after a Chinese character that no closing mark follows.
-_UNBREAKABLE = re.compile(r"(?:[^\s\u3000-\u9fff\uff00-\uffef]+|\S)[，。、；：）」]*\s*")
+_UNBREAKABLE = re.compile(r"[（「]?(?:[^\s\u3000-\u9fff\uff00-\uffef]+|\S)[，。、；：）」]*\s*")
 
 
 def print_summary(document: Document, lang: str = "en") -> None:
@@ -138,15 +139,20 @@ def _column(heading: str, cells: Sequence[Cell], tight: bool) -> list[Text]:
     """The heading and the cells, all of one width."""
     is_numeric = any(cell.is_number for cell in cells)
     has_limits = any(cell.limits_text for cell in cells)
-    texts = [Text(" " + c.text, "dim") if c.style == "aside" else Text(c.text) for c in cells]
+    texts = [_cell_text(cell) for cell in cells]
     if has_limits:
         _align(texts, right=True)
         for text, cell in zip(texts, cells, strict=True):
             limits = re.sub(r"\b0\.", ".", cell.limits_text) if tight else cell.limits_text
             text.append(" " + limits, "dim")
-    column = [Text(printable(heading, 40), "bold"), *texts]
+    column = [Text(printable(heading, _LONGEST_CELL), "bold"), *texts]
     _align(column, right=is_numeric and not has_limits)
     return column
+
+
+def _cell_text(cell: Cell) -> Text:
+    text = printable(cell.text, _LONGEST_CELL)
+    return Text(" " + text, "dim") if cell.style == "aside" else Text(text)
 
 
 def _align(texts: Sequence[Text], *, right: bool) -> None:

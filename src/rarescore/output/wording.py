@@ -152,7 +152,11 @@ def _against_the_rest(document: Document, leader: str, rest: list[str], words: W
     if len(beaten) > _MOST_NAMES:
         return words("verdict.beats_many", model=leader, count=len(beaten), total=len(rest))
     if beaten:
-        return words("verdict.beats", model=leader, others=words.listing(map(quoted, beaten)))
+        return words(
+            "verdict.beats",
+            model=leader,
+            others=words.listing(quoted(str(name)) for name in beaten),
+        )
     return words("verdict.beats_none", model=leader)
 
 

@@ -29,6 +29,12 @@ UNIT_RANGE = (-0.02, 1.02)
 _series_lines: WeakSet[Artist] = WeakSet()
 
 
+def drawable(scores: ArrayLike) -> Floats:
+    """matplotlib overflows near the largest float, which `nan_to_num` puts for infinity."""
+    values = np.asarray(scores, dtype=float)
+    return np.where(np.isfinite(values), values.clip(-1e150, 1e150), values)
+
+
 class Chart:
     def __init__(self, ax: Axes, lettering: Lettering, *, log_fpr: bool = False) -> None:
         self.ax = ax
@@ -73,7 +79,7 @@ class Chart:
         return line
 
     def line(self, x: ArrayLike, y: ArrayLike, label: str | None = None, **style: Any) -> Line2D:
-        (line,) = self.ax.plot(x, y, label=self.lettering.literal(label or ""), **style)
+        (line,) = self.ax.plot(drawable(x), y, label=self.lettering.literal(label or ""), **style)
         return line
 
     def reference(self, x: ArrayLike, y: ArrayLike, label: str | None, **style: Any) -> None:
@@ -127,7 +133,8 @@ class Chart:
         size = SMALL - (len(ordered) > 6)
         if self.is_full and not placing:
             rows = (len(ordered) + 1) // 2
-            self.ax.set_ylim(top=1.06 + 0.075 * rows)
+            floor = self.ax.get_ylim()[0]
+            self.ax.set_ylim(floor, 1 + (1 - floor) * (0.06 + 0.075 * rows))
             size, placing = SMALL - 1, {"loc": "upper center", "ncols": 2, "borderaxespad": 0}
         look = {"loc": "best", "edgecolor": GRID, "framealpha": 0.9, "labelspacing": 0.35}
         look |= {"handlelength": 1.8, "handletextpad": 0.5, "columnspacing": 1}
@@ -147,6 +154,7 @@ class Chart:
         _plain_ticks(axis)
 
     def score_axis(self, scores: Floats, focus: float | None) -> None:
+        scores = drawable(scores)
         scale = score_scale(scores, focus) if self.is_fresh else "linear"
         if scale == "log" and focus:
             start = min(float(np.quantile(scores[scores > 0], 0.01)), focus / 3)

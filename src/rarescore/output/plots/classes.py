@@ -10,7 +10,7 @@ from matplotlib.ticker import PercentFormatter
 
 from rarescore.output.formats import spell
 from rarescore.output.palette import COLOURS, GREY, INK
-from rarescore.output.plots.chart import SMALL, Chart
+from rarescore.output.plots.chart import SMALL, Chart, drawable
 from rarescore.output.plots.lettering import short
 from rarescore.output.views import ConfusionView, DistributionView
 
@@ -63,7 +63,7 @@ def distribution(chart: Chart, views: Sequence[DistributionView]) -> None:
     words, ax = chart.words, chart.ax
     is_alone = chart.is_fresh and len(views) == 1
     for view in views:
-        outline = np.repeat(view.edges, 2)
+        outline = np.repeat(drawable(view.edges), 2)
         positives, negatives = (
             np.r_[0, np.repeat(shares, 2), 0] for shares in (view.positives, view.negatives)
         )

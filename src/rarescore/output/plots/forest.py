@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from rarescore.output.plots.lettering import short
 from rarescore.output.plots.sections import column, dots
 from rarescore.output.views import Band, Document
 
-MOST_ROWS = 24
+_MOST_ROWS = 20
 _MOST_PERIODS = 750
 _NAME_COLUMNS = {"segment": "segments", "label": "classes", "model": "models"}
 
@@ -29,7 +30,7 @@ def estimates(chart: Chart, documents: Sequence[Document], metric: str = "roc_au
         _trend(chart, rows, metric)
     else:
         by_size = sorted(range(len(table)), key=lambda index: -table[index].get("n_positive", 0))
-        rows = [table[index] for index in sorted(by_size[:MOST_ROWS])]
+        rows = [table[index] for index in sorted(by_size[:_MOST_ROWS])]
         cut = "first" if name_column == "model" else "largest"
         names = [short(row[name_column], 20) for row in rows]
         limits = [column(rows, metric + suffix) for suffix in ("", "_low", "_high")]
@@ -52,8 +53,8 @@ def differences(chart: Chart, documents: Sequence[Document], metric: str | None 
     words = chart.words
     every = documents[0]["tests"]
     tests = [t for t in every if (t["metric"] == metric if metric else t["metric"] != "cost")]
-    shown = tests[:MOST_ROWS]
-    pairs = [f"{short(test['first'], 12)} − {short(test['second'], 12)}" for test in shown]
+    shown = tests[:_MOST_ROWS]
+    pairs = [f"{short(test['first'], 16)} − {short(test['second'], 16)}" for test in shown]
     figures = [words(f"column.{test['metric']}") for test in shown]
     if metric:
         names, axis_label = pairs, words("column.pair")
@@ -84,9 +85,9 @@ def _forest(
     estimate, low, high = limits
     places = np.arange(len(names))
     chart.ax.hlines(places, low, high, np.where(is_hollow, GREY, COLOURS[0]).tolist(), lw=1.5)
-    look = {"marker": "o", "markersize": 5.5, "linestyle": "none"}
+    look: dict[str, Any] = {"marker": "o", "markersize": 5.5, "linestyle": "none"}
     chart.line(estimate[~is_hollow], places[~is_hollow], color=COLOURS[0], **look)
-    if np.isfinite(estimate[is_hollow]).any():
+    if has_legend := bool(np.isfinite(estimate[is_hollow]).any()):
         chart.line(
             estimate[is_hollow], places[is_hollow], hollow_label, c=GREY, mfc="white", **look
         )
@@ -94,7 +95,8 @@ def _forest(
     for place in places[np.isnan(estimate)]:
         chart.ax.text(0.03, place, UNDEFINED, transform=across, va="center", size=SMALL, color=GREY)
     chart.name_ticks(chart.ax.yaxis, places, names)
-    chart.ax.set_ylim(len(names) - 0.4, -0.6)
+    room_for_legend = 0.12 * len(names) * has_legend
+    chart.ax.set_ylim(len(names) - 0.4 + room_for_legend, -0.6)
     chart.ax.locator_params("x", nbins=5)
 
 
@@ -105,7 +107,13 @@ def _trend(chart: Chart, rows: Sequence[Document], metric: str) -> None:
     chart.band(band, line, labelled=True)
     is_rough = np.array([bool(row["note"]) for row in rows]) & np.isfinite(values)
     if is_rough.any():
-        look = {"marker": "o", "markersize": 3.5, "linestyle": "none", "mfc": "white", "zorder": 4}
+        look: dict[str, Any] = {
+            "marker": "o",
+            "markersize": 3.5,
+            "linestyle": "none",
+            "mfc": "white",
+            "zorder": 4,
+        }
         chart.line(
             places[is_rough], values[is_rough], chart.words("plot.few_cases"), c=GREY, **look
         )

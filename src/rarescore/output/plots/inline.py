@@ -98,6 +98,12 @@ def _lay_out(figure: Figure, chart: Chart, *, has_names: bool) -> float:
     return height
 
 
+def _shortened_polyline(path: re.Match[str]) -> str:
+    """A tenth of a point is finer than a screen, and SVG assumes "L" after the first point."""
+    steps = (step for step in path[0].split() if step != "L")
+    return " ".join(step if step.isalpha() else f"{float(step):.1f}" for step in steps)
+
+
 def _tidied(svg: str, prefix: str) -> str:
     """The drawing alone, smaller, in the page's font, and with ids that no other chart has."""
     drawing = svg[svg.index('<g id="figure_1">') : svg.rindex("</svg>")]
@@ -106,8 +112,8 @@ def _tidied(svg: str, prefix: str) -> str:
         text = re.sub(r'<g id="[^"]*"', "<g", tag[0])
         text = re.sub(r'( id="|href="#|url\(#)', rf"\1{prefix}", text)
         text = re.sub(r"font-family: [^;\"]*;? ?", "", text)
-        if text.startswith("<path"):
-            text = re.sub(r"(\.\d\d)\d+| ?\n", r"\1", text)
+        if text.startswith("<path") and "clip-path" in text and "C " not in text:
+            text = re.sub(r'(?<= d=")[^"]*', _shortened_polyline, text)
         return text
 
     # Only tags are edited: in the text between them, which may be a user's, "<" is escaped.

@@ -59,5 +59,5 @@ def short(name: object, longest: int = 28) -> str:
 
 
 def _has_glyph(families: list[str], character: str) -> bool:
-    paths = (font_manager.findfont(font_manager.FontProperties([name])) for name in families)
+    paths = (font_manager.findfont(font_manager.FontProperties(family=[name])) for name in families)
     return any(font_manager.get_font(path).get_char_index(ord(character)) for path in paths)

@@ -32,7 +32,7 @@ _PAINTERS: dict[str, Callable[..., None]] = {
     "segments": forest.estimates,
     "differences": forest.differences,
 }
-_PANEL_WIDTH, _PANEL_HEIGHT = 4.2, 3.9  # inches
+_PANEL_WIDTH, _PANEL_HEIGHT, _WIDEST = 4.2, 3.9, 14.5  # inches
 
 
 @dataclass(frozen=True)
@@ -90,7 +90,9 @@ def _overview_rows(report: Report, words: Words) -> list[list[Panel]]:
         return [demo["roc"] + demo["pr"] + demo["stepped"], demo["confusion"] + demo["ks"]]
     first = [overlay("roc", report), overlay("pr", report)] if report.models else []
     if kind == "comparison":
-        return [first, [by_row(document, "average_precision"), Panel("differences", [document])]]
+        one_figure = {"metric": "average_precision"} if len(document["table"]) > 3 else {}
+        differences = Panel("differences", [document], one_figure)
+        return [first, [by_row(document, "average_precision"), differences]]
     if kind == "multiclass":
         return [first, [by_row(document, "average_precision"), all_classes(document)]]
     if kind == "segments":
@@ -108,7 +110,7 @@ def _overview_rows(report: Report, words: Words) -> list[list[Panel]]:
 def fill_overview(figure: Figure, report: Report, lettering: Lettering, log_fpr: bool) -> None:
     rows = _overview_rows(report, lettering.words)
     widest = max(map(len, rows))
-    figure.set_size_inches(_PANEL_WIDTH * widest, _PANEL_HEIGHT * len(rows))
+    figure.set_size_inches(min(_PANEL_WIDTH * widest, _WIDEST), _PANEL_HEIGHT * len(rows))
     figure.set_layout_engine("constrained", w_pad=0.1, h_pad=0.1)
     # One grid lines the charts up, but a row of long names would squeeze the row above it.
     is_grid = all(len(row) == widest and row[-1].kind != "differences" for row in rows)

@@ -131,6 +131,7 @@ def stability(chart: Chart, documents: Sequence[Document]) -> None:
         chart.name_ticks(ax.xaxis, places[:-1] + 0.5, edges, **slant)
         x_label = words("plot.bin_edges")
     ax.margins(y=0.2)
+    ax.locator_params("y", nbins=5, steps=[1, 2, 5, 10])
     ax.yaxis.set_major_formatter(PercentFormatter(1))
     chart.frame(words("plot.stability", psi=document["psi"]), x_label, words("plot.share_of_rows"))
 

@@ -1,0 +1,94 @@
+"""The terminal and the notebook."""
+
+import html
+import subprocess
+import sys
+
+import pytest
+from rich.cells import cell_len
+
+import rarescore as rs
+from rarescore.output.notebook import summary_html, table_html
+from rarescore.output.terminal import print_summary, summary_text, table_text
+
+
+@pytest.mark.parametrize("lang", ["en", "zh-TW", "zh-CN"])
+def test_every_summary_fits_80_columns(result, lang):
+    lines = summary_text(result.to_dict(lang=lang), lang).splitlines()
+    assert max(map(cell_len, lines)) <= 80
+
+
+def test_an_evaluation_is_one_screen_with_its_exact_thresholds(made):
+    document = made("evaluation").to_dict()
+    text = summary_text(document, "en")
+    assert len(text.splitlines()) <= 42
+    assert text.isascii()
+    assert 'Positive: "1"' in text
+    assert "Rows dropped: 0" in text
+    for point in document["operating_points"]:
+        assert f" {point['threshold_text']} " in text
+
+
+def test_a_threshold_leads_with_the_chosen_point(made):
+    text = repr(made("cost"))
+    assert text.index("Least cost") < text.index("Saving") < text.index("ROC AUC")
+
+
+def test_the_demo_shows_both_matrices_and_reports(made):
+    lines = [line.split() for line in repr(made("demo")).splitlines()]
+    assert ["0", "1", "900"] in lines
+    assert ["0", "10", "9,000"] in lines
+    assert ["1", "0.944", "0.173", "0.293", "98"] in lines
+
+
+def test_sections_and_requirements_follow_when_present(rows):
+    ev = rs.evaluate("fraud", "points", data=rows, direction="lower")
+    document = ev.to_dict(gains=True, calibration=True, partial_auc=0.1)
+    document["requirements"] = [{"requirement": "ks>=0.99", "value": 0.6, "met": False}]
+    text = summary_text(document, "en")
+    for expected in ("Gains", "Partial AUC", "Left out: calibration", "NOT MET"):
+        assert expected in text
+
+
+def test_names_stay_text_in_the_terminal(made, awkward_names, capsys):
+    print_summary(made("segments").to_dict(), "en")
+    printed = capsys.readouterr().out
+    assert [name for name in awkward_names if name not in printed] == []
+
+
+def test_control_characters_never_reach_the_terminal(capsys):
+    ev = rs.evaluate(["\x1b[2J", "ok", "ok"], [0.9, 0.2, 0.1], pos_label="\x1b[2J")
+    print_summary(ev.at(0.5).to_dict(), "en")
+    printed = capsys.readouterr().out
+    assert "\x1b[2J" not in printed
+    assert "\\x1b[2J" in printed
+
+
+def test_names_stay_text_in_a_notebook(made, awkward_names):
+    markup = summary_html(made("segments").to_dict(), "en")
+    assert "</script>" not in markup
+    assert [name for name in awkward_names if html.escape(name) not in markup] == []
+
+
+def test_a_table_folds_its_limits_and_keeps_thresholds_whole():
+    row = {"threshold": 0.123456789, "rate": 0.25, "rate_low": 0.2, "rate_high": 0.3}
+    assert table_text([row]).split() == [
+        *("threshold", "rate"),
+        *("0.123456789", "25.0%", "[20.0%,", "30.0%]"),
+    ]
+
+
+def test_a_long_table_shows_its_ends():
+    rows = [{"band": number} for number in range(500)]
+    lines = table_text(rows).splitlines()
+    assert [line.strip() for line in lines[-2:]] == ["499", "500 rows"]
+    assert len(lines) == 23
+    assert table_html(rows).count("<tr") == 22
+
+
+def test_wording_loads_no_drawing_library():
+    code = (
+        "import sys, rarescore.output.wording, rarescore.output.saving;"
+        "print({'matplotlib', 'jinja2', 'xlsxwriter', 'rich', 'numpy'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
