@@ -92,3 +92,16 @@ def test_wording_loads_no_drawing_library():
         "print({'matplotlib', 'jinja2', 'xlsxwriter', 'rich', 'numpy'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_a_comparison_shows_each_model_at_a_rule_only_if_one_is_given(made):
+    comparison = made("comparison")
+    assert "Caught" not in repr(comparison)
+    text = summary_text(comparison.to_dict(max_flagged=100, cost_fp=1, cost_fn=20), "en")
+    assert "At the operating point: Budget." in text
+    assert "Saving" in text
+
+
+def test_models_may_be_named_by_numbers(rows):
+    models = {1: rows["weaker"], 2: rows["score"]}
+    assert '"2" is better' in repr(rs.compare(rows["fraud"], models))

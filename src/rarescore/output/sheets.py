@@ -15,7 +15,7 @@ from rarescore.output.language import Words
 
 _HEADING = {"bold": True, "font_color": "#ffffff", "bg_color": "#1f4e6e", "valign": "vcenter"}
 _EXCEL_DIGITS = 15
-_MOST_SHARED = 5  # decimals that one tiny value may force on the rest of its column
+_MOST_SHARED = 4  # decimals that one tiny value may force on the rest of its column
 _WIDEST_COLUMN, _WIDEST_HEADING = 60, 16
 
 
@@ -80,7 +80,8 @@ class Sheets:
         needs = [_decimals(cell) for cell in cells]
         shared: dict[str, int] = {}
         for cell, need in zip(cells, needs, strict=True):
-            shared[cell.style] = max(shared.get(cell.style, 0), min(need or 0, _MOST_SHARED))
+            most = _MOST_SHARED - 2 if cell.style == "share" else _MOST_SHARED
+            shared[cell.style] = max(shared.get(cell.style, 0), min(need or 0, most))
         width = 0
         for row, (cell, need) in enumerate(zip(cells, needs, strict=True), start=1):
             if need is None:

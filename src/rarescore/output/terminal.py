@@ -91,16 +91,11 @@ def _table(table: Table, width: int) -> Iterator[Text]:
     """A table too wide for the screen first tightens its intervals, then continues below."""
     if table.grouped:
         table = _with_group_rows(table)
-    for tight in (False, True):
-        columns = [
-            _column(heading, cells, tight)
-            for heading, cells in zip(table.headings, table.columns, strict=True)
-        ]
-        if _width(columns) <= width:
-            break
+    named = list(zip(table.headings, table.columns, strict=True))
+    usual, tight = (_blocks([_column(*each, t) for each in named], width) for t in (False, True))
     if table.title:
         yield Text(table.title, "bold cyan")
-    for index, block in enumerate(_blocks(columns, width)):
+    for index, block in enumerate(tight if len(tight) < len(usual) else usual):
         if index:
             yield Text()
         for row in zip(*block, strict=True):
@@ -143,7 +138,9 @@ def _column(heading: str, cells: Sequence[Cell], tight: bool) -> list[Text]:
     if has_limits:
         _align(texts, right=True)
         for text, cell in zip(texts, cells, strict=True):
-            limits = re.sub(r"\b0\.", ".", cell.limits_text) if tight else cell.limits_text
+            limits = (
+                re.sub(r"\b0(?=\.\d+[],])", "", cell.limits_text) if tight else cell.limits_text
+            )
             text.append(" " + limits, "dim")
     column = [Text(printable(heading, _LONGEST_CELL), "bold"), *texts]
     _align(column, right=is_numeric and not has_limits)

@@ -9,7 +9,7 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.ticker import PercentFormatter
 
 from rarescore.output.formats import spell
-from rarescore.output.palette import COLOURS, GREY, INK
+from rarescore.output.palette import GREY, INK
 from rarescore.output.plots.chart import SMALL, Chart, drawable
 from rarescore.output.plots.lettering import short
 from rarescore.output.views import ConfusionView, DistributionView
@@ -27,7 +27,7 @@ def confusion(chart: Chart, views: Sequence[ConfusionView]) -> None:
     totals = view.matrix.sum(axis=1, keepdims=True)
     shares = view.matrix / np.where(totals > 0, totals, 1)
     if size > _MOST_CLASSES_NAMED:
-        ax.imshow(shares, cmap=_SHADES, vmin=0, vmax=1, aspect="auto", interpolation="none")
+        ax.imshow(shares, cmap=_SHADES, vmin=0, vmax=1, aspect="auto")
     else:
         edges = np.arange(size + 1) - 0.5
         ax.pcolormesh(edges, edges, shares, cmap=_SHADES, vmin=0, vmax=1, ec="white", lw=1.5)
@@ -71,12 +71,11 @@ def distribution(chart: Chart, views: Sequence[DistributionView]) -> None:
             chart.named(view.name, words(f"plot.{side}_class", label=short(label)))
             for side, label in zip(("positive", "negative"), view.labels, strict=True)
         )
-        own = {"color": COLOURS[1]} if is_alone else {}
-        line = chart.series(outline, positives, positive, linestyle="-", linewidth=1.3, **own)
+        line = chart.series(outline, positives, positive, linestyle="-", linewidth=1.3)
         colour = GREY if is_alone else line.get_color()
         chart.line(outline, negatives, negative, color=colour, linestyle=(0, (4, 1.5)), lw=1.3)
         if is_alone:
-            ax.fill(outline, positives, color=COLOURS[1], alpha=0.2, lw=0)
+            ax.fill(outline, positives, color=line.get_color(), alpha=0.2, lw=0)
             ax.fill(outline, negatives, color=GREY, alpha=0.2, lw=0)
     # When one bin holds nearly a whole class, only a log axis shows the tail that gets flagged.
     tallest = max(max(view.negatives.max(), view.positives.max()) for view in views)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from weakref import WeakSet
 
 import numpy as np
 from matplotlib.lines import Line2D
@@ -18,6 +19,8 @@ from rarescore.output.wording import rule_name
 _LOG_PRECISION_BELOW = 0.05
 _MOST_BANDS = 3
 _LOG_GRID = np.r_[0, np.geomspace(1e-8, 1, 161)]
+# What a K-S chart shows only for as long as it holds one model.
+_class_lines: WeakSet[Line2D] = WeakSet()
 
 
 def roc(chart: Chart, views: Sequence[RocView]) -> None:
@@ -79,15 +82,17 @@ def _annotate(
     else:
         label = chart.words("plot.marks", rule=rule_name(mark.rule, chart.words))
     x, y = (mark.fpr, mark.recall) if isinstance(view, RocView) else (mark.recall, mark.precision)
-    chart.point(x, y, chart.once(label), INK if is_alone else line.get_color())
+    chart.point(x, y, chart.once(label), INK if is_alone and not view.name else line.get_color())
 
 
 def ks(chart: Chart, views: Sequence[KsView]) -> None:
-    """One model shows both classes and their gap; models overlaid on it add only their gaps."""
+    """One model shows both classes and their gap; several show only their gaps."""
     words, ax = chart.words, chart.ax
     chart.score_axis(np.concatenate([view.thresholds for view in views]), views[0].peak.threshold)
     is_alone = chart.is_fresh and len(views) == 1
     floor = 0 if chart.is_fresh else ax.get_ylim()[0]
+    for line in [line for line in ax.lines if line in _class_lines]:
+        line.remove()
     for view in views:
         peak = view.peak
         key = "plot.ks_value" if peak.threshold_text is None else "plot.ks_peak"
@@ -97,7 +102,9 @@ def ks(chart: Chart, views: Sequence[KsView]) -> None:
         if peak.threshold is not None:
             chart.point(peak.threshold, peak.recall - peak.fpr, None, line.get_color(), "D")
         if is_alone:
+            drawn = len(ax.lines)
             _both_classes(chart, view)
+            _class_lines.update(ax.lines[drawn:])
         floor = min(floor, view.gap.min(initial=0) + UNIT_RANGE[0])
     ax.set_yticks(np.linspace(-1, 1, 11 if floor > -0.3 else 5))
     ax.set_ylim(floor, UNIT_RANGE[1])

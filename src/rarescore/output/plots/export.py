@@ -22,7 +22,6 @@ _SETTINGS: dict[str, Any] = {
     "svg.hashsalt": "rarescore",  # else ids are random
     "svg.fonttype": "none",  # text stays text, to be searched and edited
     "pdf.fonttype": 42,  # journals refuse Type 3 fonts
-    "savefig.dpi": 200,
 }
 _UNDATED: dict[str, dict[str, None]] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
 _settings_in_use = threading.Lock()
@@ -50,5 +49,7 @@ def figure_bytes(report: Report, file_format: str, words: Words, log_fpr: bool) 
 
 def rendered(figure: Figure, file_format: str) -> bytes:
     buffer = io.BytesIO()
-    figure.savefig(buffer, format=file_format, metadata=_UNDATED.get(file_format))
+    # In an SVG, the resolution is only that of a large confusion matrix.
+    dpi = 100 if file_format == "svg" else 200
+    figure.savefig(buffer, format=file_format, dpi=dpi, metadata=_UNDATED.get(file_format))
     return buffer.getvalue()

@@ -15,7 +15,7 @@ from rarescore.output.plots.sections import column, dots
 from rarescore.output.views import Band, Document
 
 _MOST_ROWS = 20
-_MOST_PERIODS = 750
+_MOST_PERIODS = 366
 _NAME_COLUMNS = {"segment": "segments", "label": "classes", "model": "models"}
 
 

@@ -110,6 +110,8 @@ def net_benefit(chart: Chart, items: Named) -> None:
         top = max(top, 1.1 * np.nanmax(np.r_[band.high, treat_all, 0]))
         if chart.is_fresh and risk.min() > 0 and np.median(risk) < 0.15 * risk.max():
             chart.log_axis("x", risk.min() / 1.2, risk.max() * 1.2)
+    if chart.ax.get_xscale() == "linear":
+        chart.ax.locator_params("x", nbins=5)
     chart.level(0, words("column.treat_none"))
     # Treating all plunges far below zero, where nothing is of interest.
     if top > 0:
