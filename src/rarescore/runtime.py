@@ -11,6 +11,9 @@ from typing import TypeVar
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+# Each thread holds a batch, and past this many they only wait for memory.
+_MOST_THREADS = 8
+
 on_command_line: ContextVar[bool] = ContextVar("on_command_line", default=False)
 
 # Called with the stage ("Reading", "Counting"), the rows done and the total, if known.
@@ -29,7 +32,7 @@ def thread_count() -> int:
     if limit.isdecimal() and int(limit) > 0:
         return int(limit)
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min(cores or 1, 16)
+    return min(cores or 1, _MOST_THREADS)
 
 
 def in_parallel(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:

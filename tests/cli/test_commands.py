@@ -193,6 +193,12 @@ def test_bad_input_exits_with_two_and_writes_nothing(command, cause, folder):
     assert sorted(os.listdir(folder)) == ["all.csv", "two.csv"]
 
 
+def test_a_terminal_that_cannot_show_the_labels():
+    line = "report all.csv --label status --positive 壞 --score score"
+    result = CliRunner(charset="ascii").invoke(main, line.split(), catch_exceptions=False)
+    assert "ROC AUC" in result.stdout
+
+
 def test_help_version_and_completion():
     assert rs.__version__ in run("--version").stdout
     for command in main.commands:

@@ -55,6 +55,8 @@ def test_the_error_lists_labels_counts_and_the_cure():
         (["1.0", "0", "0,0", "+1"], None),
         (["TRUE", "false", " False", "true "], None),
         (["Bad", "good ", "GOOD", " bad"], "BAD"),
+        (["d\u00e9faut", "sain", "sain", "de\u0301faut"], "défaut"),
+        (["１", "0", "０", "1"], None),
         (["2.0", "1", "1", "2"], 2),
     ],
 )

@@ -61,6 +61,13 @@ def test_any_data_makes_a_whole_report(case):
     assert (histogram.positives.sum(), histogram.negatives.sum()) == pytest.approx((1, 1))
 
 
+def test_a_chosen_points_page_also_jumps_to_the_usual_points():
+    ev = rs.evaluate(Y, SCORES)
+    explorer = ev.choose(min_recall=0.9)._report().explorer
+    assert list(explorer.jumps) == ["min_recall", "youden", "f1", "default"]
+    assert explorer.thresholds[explorer.jumps["f1"]] == ev.choose("f1").threshold
+
+
 @pytest.mark.parametrize("direction", ["higher", "lower"])
 def test_charts_follow_the_exact_curves(direction):
     y, scores = scored(200_000, 0.05)

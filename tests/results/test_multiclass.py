@@ -41,6 +41,18 @@ def test_everything_equals_scikit_learn(weights, path):
     assert (multi["c"].pos_label, multi["c"].n_positive) == ("c", (Y == "c").sum())
 
 
+def test_stated_class_shares():
+    shares = {"d": 0.01, "a": 0.9, "b": 0.05, "c": 0.04}
+    weights = np.array([shares[label] / (label == Y).mean() for label in Y])
+    multi = rs.evaluate_multiclass(Y, SCORES, prevalence=shares)
+    assert multi["d"].prevalence == pytest.approx(0.01)
+    assert multi.average_precision() == pytest.approx(
+        metrics.average_precision_score(Y, SCORES, sample_weight=weights)
+    )
+    with pytest.raises(rs.InputError, match="a share for each"):
+        rs.evaluate_multiclass(Y, SCORES, prevalence=0.1)
+
+
 def test_columns_follow_their_labels():
     expected = rs.evaluate_multiclass(Y, SCORES).roc_auc()
     frame = pd.DataFrame(SCORES, columns=LABELS).iloc[:, ::-1]

@@ -31,6 +31,8 @@ def plain_psi(reference, current):
 def test_psi_equals_the_plain_formula(reference, current):
     drift = rs.stability(reference, current)
     assert drift.psi == pytest.approx(plain_psi(reference, current))
+    if len(reference) == len(current):
+        assert rs.stability("a", "b", data={"a": reference, "b": current}).psi == drift.psi
     assert drift.table["current_rows"].sum() == len(current)
     assert drift.table["lower"][0] is drift.table["upper"][-1] is None
     assert drift.interval().low <= drift.psi <= drift.interval().high < np.inf

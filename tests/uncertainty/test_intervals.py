@@ -62,6 +62,12 @@ def test_the_clustered_variance_is_obuchowskis(path, random):
     )
 
 
+def test_ks_has_room_above_when_its_peak_misses_no_positive():
+    scores = np.arange(2600)
+    interval = rs.evaluate((scores >= 1650) & (scores % 37 == 0), scores).interval("ks")
+    assert interval.high - interval.estimate > 0.07
+
+
 def test_copies_within_a_cluster_add_no_evidence():
     once = rs.evaluate(Y, SCORES)
     copied = rs.evaluate(np.tile(Y, 4), np.tile(SCORES, 4), cluster=np.tile(np.arange(len(Y)), 4))

@@ -52,7 +52,7 @@ class Delivery:
             note(f"Wrote {click.format_filename(output)}")
         unmet = [outcome for outcome in outcomes if not outcome["met"]]
         for outcome in unmet:
-            value = "undefined" if outcome["value"] is None else outcome["value"]
+            value = "undefined" if outcome["value"] is None else f"{float(outcome['value']):.7g}"
             note(f"Requirement not met: {outcome['requirement']} (it is {value}).")
         if unmet:
             raise click.exceptions.Exit(UNMET)

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import io
 import sys
 import time
+import warnings
 from contextvars import copy_context
 from typing import Any
 
@@ -23,10 +25,14 @@ class Commands(click.Group):
 
     def _invoke(self, ctx: click.Context) -> Any:
         runtime.on_command_line.set(True)
+        if isinstance(sys.stdout, io.TextIOWrapper):  # names that the terminal cannot show
+            sys.stdout.reconfigure(errors="backslashreplace")
         if sys.stderr.isatty():
             runtime.progress.set(_ProgressLine())
         try:
-            return super().invoke(ctx)
+            with warnings.catch_warnings():
+                warnings.showwarning = lambda message, *_, **__: note(f"Note: {message}")
+                return super().invoke(ctx)
         except InputError as error:
             note(f"Error: {error}")
             ctx.exit(BAD_INPUT)

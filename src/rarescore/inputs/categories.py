@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import unicodedata
 from typing import Any
 
 import numpy as np
@@ -85,9 +86,7 @@ class Categories:
         """The final code of each lasting code, and the names in order, None last."""
         values = self.seen
         if self._trim:
-            values = [
-                value.strip() or None if isinstance(value, str) else value for value in values
-            ]
+            values = [_tidied(value) if isinstance(value, str) else value for value in values]
         if self._per:
             values = self._periods(values)
         names = sorted(dict.fromkeys(values), key=_natural_order)
@@ -116,6 +115,11 @@ class Categories:
                 f"{quoted(self._title)} has more than {self._limit:,} different values, which is "
                 f"the limit. Group them first; for dates, add {option('per', 'month')}."
             )
+
+
+def _tidied(text: str) -> str | None:
+    """Letter case stays: unlike two labels, "a" and "A" may well be two grades."""
+    return unicodedata.normalize("NFC", text).strip() or None
 
 
 def _natural_order(name: Any) -> tuple[int, float, str]:

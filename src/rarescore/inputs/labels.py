@@ -13,6 +13,7 @@ from rarescore.errors import InputError, option, quoted
 from rarescore.inputs.categories import encode
 from rarescore.inputs.containers import Column, arrow_to_numpy
 from rarescore.inputs.numbers import is_missing
+from rarescore.inputs.source import folded_text
 
 LabelCounts = dict[Any, int]
 
@@ -27,7 +28,7 @@ def folded(label: Any) -> Any:
     """What a label in a file means: case and outer spaces aside, and "1.0" as 1. None is a gap."""
     if not isinstance(label, str):
         return label
-    text = label.strip().casefold().replace("−", "-")
+    text = folded_text(label).replace("−", "-")
     if not _NUMBER.fullmatch(text):
         return _WORDS.get(text, text)
     if text.lstrip("+-").isdigit():

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import unicodedata
 from collections.abc import Iterator, Sequence
 from typing import Any, Literal, NamedTuple, Protocol
 
@@ -32,7 +33,7 @@ def find_column(asked: object, columns: Sequence[str], *, hint: str = "") -> str
     """The column that `asked` means, forgiving letter case and outer spaces."""
     name = str(asked)
     exact = [column for column in columns if column == name]
-    matches = exact or [column for column in columns if _folded(column) == _folded(name)]
+    matches = exact or [column for column in columns if folded_text(column) == folded_text(name)]
     if len(matches) == 1:
         return matches[0]
     if matches:
@@ -40,8 +41,8 @@ def find_column(asked: object, columns: Sequence[str], *, hint: str = "") -> str
             f"{len(matches)} columns are named {quoted(name)}: {listed(matches)}. "
             "Rename all but one."
         )
-    by_folded = {_folded(column): column for column in columns}
-    near = [by_folded[match] for match in difflib.get_close_matches(_folded(name), by_folded)]
+    by_folded = {folded_text(column): column for column in columns}
+    near = [by_folded[match] for match in difflib.get_close_matches(folded_text(name), by_folded)]
     advice = f"The nearest: {listed(near)}." if near else f"The columns are {listed(columns)}."
     raise InputError(f"There is no column {quoted(name)}. {advice} {hint}".strip())
 
@@ -51,5 +52,6 @@ def listed(names: Sequence[object], most: int = 12) -> str:
     return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
 
 
-def _folded(name: str) -> str:
-    return name.strip().casefold()
+def folded_text(text: str) -> str:
+    """Without outer spaces, letter case, or the several ways that Unicode spells one letter."""
+    return unicodedata.normalize("NFKC", text).strip().casefold()

@@ -60,12 +60,8 @@ def control_of(report: Report, explorer: Explorer, charts: InlineCharts) -> Cont
         },
         "scenarios": [_scenario(*pair) for pair in zip(explorer.scenarios, pr, strict=True)],
     }
-    points = evaluation["operating_points"]
-    jumps = [
-        (rule_name(point["rule"], words), stop)
-        for point, stop in zip(points, explorer.jumps, strict=True)
-    ]
-    start = explorer.jumps[points.index(leading_point(evaluation))]
+    jumps = [(rule_name(rule, words), stop) for rule, stop in explorer.jumps.items()]
+    start = explorer.jumps[leading_point(evaluation)["rule"]]
     return Control(evaluation, roc, pr, ks, jumps, start, data)
 
 

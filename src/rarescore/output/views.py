@@ -136,13 +136,13 @@ class Scenario:
 class Explorer:
     """The exact operating points that the page's threshold control stops at, strictest first.
 
-    The first flags nothing. `jumps` gives the stop of each of the document's operating points.
-    The first scenario is the data as it is.
+    The first flags nothing. `jumps` gives the stop of each operating point, by its rule. The first
+    scenario is the data as it is.
     """
 
     thresholds: Sequence[float | None]
     threshold_texts: Sequence[str | None]
-    jumps: Sequence[int]
+    jumps: Mapping[str, int]
     scenarios: Sequence[Scenario]
 
 

@@ -32,13 +32,11 @@ def explorer_of(points: Sequence[Point]) -> Explorer:
     cuts = np.unique(np.concatenate(spread_out + own))[::-1]
     thresholds = [None, *ev._sample.scale.scores(cuts).astype(np.float64).tolist()]
     texts = [None, *threshold_texts(ev._sample, cuts)]
-    jumps = [
-        0 if point._choice.cut is None else int(np.count_nonzero(cuts >= point._choice.cut))
-        for point in points
-    ]
-    for jump, point in zip(jumps, points, strict=True):
-        if jump:
-            texts[jump] = point.threshold_text
+    jumps = dict.fromkeys((point.rule for point in points), 0)
+    for point in points:
+        if point._choice.cut is not None:
+            jumps[point.rule] = int(np.count_nonzero(cuts >= point._choice.cut))
+            texts[jumps[point.rule]] = point.threshold_text
     return Explorer(
         thresholds, texts, jumps, [_scenario(points[0], cuts, n) for n in _NEGATIVES_TIMES]
     )

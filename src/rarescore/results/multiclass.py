@@ -15,7 +15,9 @@ from rarescore.errors import InputError, option, quoted
 from rarescore.inputs.classes import admit_classes
 from rarescore.inputs.gate import Provenance
 from rarescore.inputs.sample import Sample
+from rarescore.inputs.source import listed
 from rarescore.measures.confusion import class_report
+from rarescore.options import checked_share
 from rarescore.results.document import document, what_was_evaluated
 from rarescore.results.evaluation import Evaluation, at_prevalence
 from rarescore.results.findings import Finding, about_dropped_rows, about_size
@@ -43,6 +45,7 @@ def evaluate_multiclass(
     data: Any = None,
     direction: str = "higher",
     sample_weight: Any = None,
+    prevalence: Mapping[Any, float] | None = None,
     cluster: Any = None,
     missing: str = "error",
 ) -> Multiclass:
@@ -50,7 +53,8 @@ def evaluate_multiclass(
 
     `y_scores` is a 2-D array, a frame, a dict of scores by class or, with `data`, a list of
     columns. `labels` gives each column's class: by default the columns' names or, for an array,
-    the sorted labels, as scikit-learn orders `predict_proba`.
+    the sorted labels, as scikit-learn orders `predict_proba`. `prevalence` maps each class to its
+    share of the real population.
     """
     admitted, labels = admit_classes(
         y_true,
@@ -62,7 +66,21 @@ def evaluate_multiclass(
         cluster=cluster,
         missing=missing,
     )
-    return Multiclass(labels, admitted.samples, admitted.provenance)
+    samples = admitted.samples
+    if prevalence is not None:
+        samples = classes.at_class_shares(samples, _checked_shares(prevalence, labels))
+    return Multiclass(labels, samples, admitted.provenance)
+
+
+def _checked_shares(prevalence: object, labels: Sequence[Any]) -> list[float]:
+    if isinstance(prevalence, Mapping) and set(prevalence) == set(labels):
+        shares = [checked_share("prevalence", prevalence[label]) for label in labels]
+        if abs(sum(shares) - 1) < 0.01:
+            return shares
+    raise InputError(
+        f"With many classes, prevalence is a dict of a share for each of {listed(labels)}, which "
+        "sum to 1."
+    )
 
 
 class Multiclass(Several):

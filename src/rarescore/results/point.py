@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -191,11 +192,8 @@ class Point(Result):
         }
 
     def _report(self, *, lang: str = "en", full: bool = True, **contents: Any) -> Report:
-        from dataclasses import replace
-
         report = self._evaluation._report(lang=lang, full=full, threshold=self, **contents)
-        explorer = report.explorer and replace(report.explorer, jumps=report.explorer.jumps[:1])
-        return replace(report, document=self._as_own(report.document), explorer=explorer)
+        return replace(report, document=self._as_own(report.document))
 
     def _charts(self, **contents: Any) -> Mapping[str, Callable[[], list[Any]]]:
         return self._evaluation._charts(threshold=self, **contents)

@@ -167,11 +167,17 @@ class Segments(Several):
         from rarescore.output.views import Report
 
         described = self.to_dict(lang=lang, **contents)
-        return Report(described, self._views(self.threshold), inputs=self._inputs)
+        return Report(described, self._views(self._marked), inputs=self._inputs)
 
     def _charts(self, **contents: Any) -> Mapping[str, Callable[[], list[Any]]]:
-        overlays = super()._charts(**{"threshold": self.threshold} | contents)
+        overlays = super()._charts(**{"threshold": self._marked} | contents)
         return {"segments": lambda: [self.to_dict()], **overlays}
+
+    @property
+    def _marked(self) -> Any:
+        """The shared threshold in its short spelling, for the charts' legends."""
+        text = self._point.threshold_text
+        return float(text) if text and isinstance(self.threshold, float) else self.threshold
 
     @property
     def _inputs(self) -> tuple[Path, ...]:

@@ -34,6 +34,7 @@ def stability(
     reference: Any,
     current: Any,
     *,
+    data: Any = None,
     score: str | None = None,
     bins: int = 10,
     sample_weight: Any = None,
@@ -42,15 +43,17 @@ def stability(
 ) -> Stability:
     """The population stability index of `current`, on quantile bins frozen on `reference`.
 
-    Both are arrays of scores or, with `score`, files or frames that have that column.
+    Both are arrays of scores, columns of `data` or, with `score`, files or frames with that column.
     `sample_weight` and `cluster` name a column of both, or are a (reference, current) tuple.
     """
+    if data is not None and score is not None:
+        raise InputError("Give data= for two columns of one table, or score= for two tables.")
     bins = checked_count("bins", bins, 2, MOST_BANDS)
     both = [
         admit(
             None,
             [scores if score is None else score],
-            data=None if score is None else scores,
+            data=data if score is None else scores,
             direction="lower",  # so that strictest first is lowest first
             sample_weight=_own(sample_weight, place),
             cluster=_own(cluster, place),

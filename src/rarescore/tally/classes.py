@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -10,10 +12,24 @@ from rarescore.arrays import Array, Floats
 from rarescore.inputs.checks import LABEL
 from rarescore.inputs.rows import Batch, add_each
 from rarescore.inputs.sample import Sample
-from rarescore.tally.counting import assemble, negatives_around, tally_of
+from rarescore.tally.counting import assemble, checked_totals, negatives_around, tally_of
 from rarescore.tally.distinct import distinct
 from rarescore.tally.search import locator
 from rarescore.tally.tally import Cells, Tally
+
+_REWEIGHTED = "reweighted"
+
+
+def at_class_shares(samples: Sequence[Sample], shares: Sequence[float]) -> list[Sample]:
+    """Reweight each class by one factor, to these shares of the same total."""
+    totals = np.array([checked_totals(tally_of(sample)).positives for sample in samples])
+    factors = np.divide(shares, sum(shares)) * totals.sum() / totals
+    rows = samples[0].rows.derive(_REWEIGHTED, partial(_reweighted, samples[0].weight, factors))
+    return [replace(sample, rows=rows, weight=_REWEIGHTED, memo={}) for sample in samples]
+
+
+def _reweighted(weight: str | None, factors: Floats, batch: Batch) -> Floats:
+    return factors.take(batch[LABEL]) * (1 if weight is None else batch[weight])
 
 
 def predicted_classes(samples: Sequence[Sample], batch: Batch) -> Array:

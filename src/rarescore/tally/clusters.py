@@ -29,7 +29,8 @@ def cluster_groups(sample: Sample, most: int = MOST_GROUPS) -> Groups:
     assert column is not None
     keys = _cluster_keys(sample, column)
     if len(keys) > most:
-        return Groups(lambda batch: (batch[column] % np.uint64(most)).view(np.int64), most)
+        size = 1 << (most.bit_length() - 1)  # so that a key's last bits are its group
+        return Groups(lambda batch: batch[column].view(np.int64) & (size - 1), size)
     locate = locator(sample, keys[::-1])
     return Groups(lambda batch: locate(batch[column]) >> 1, len(keys))
 

@@ -160,6 +160,9 @@ def _of_ks(
     for share, rows in zip(rightly_placed, (negatives, positives), strict=True):
         lower = lower.with_unseen(_UNSEEN_AT_KS_PEAK, -share / (rows + 1))
         upper = upper.with_unseen(_UNSEEN, (1 - share) / (rows + 1))
+    # The peak often falls where no positive is missed, and so seems not to vary. It could have
+    # fallen a positive or two earlier.
+    upper = upper._replace(variance=max(upper.variance, 2 / (min(negatives, positives) + 1) ** 2))
     fading = min(negatives, positives) ** (-1 / 6)
     lower, upper = (
         Side(side.mean - overshoot * fading * side.variance**0.5, side.variance)

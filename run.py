@@ -1,0 +1,72 @@
+"""Run this checkout with nothing but Python 3.11 or later. The first call sets up `.venv`.
+
+python run.py demo      the imbalance experiment; writes demo.html and demo.png
+python run.py test      the tests; further arguments go to pytest
+python run.py lint      ruff on everything and mypy on the source
+python run.py oldest    the tests, on the oldest versions that pyproject.toml allows
+python run.py speed     the benchmarks; further arguments choose among them
+"""
+
+import os
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent
+PYTEST = ["-m", "pytest", "-n", "2", "--dist", "loadgroup"]
+# The extra that each task needs, and its commands.
+TASKS = {
+    "demo": ("", [["-m", "rarescore", "demo", "-o", "demo.html", "-o", "demo.png"]]),
+    "test": ("test", [PYTEST]),
+    "oldest": ("test", [PYTEST]),
+    "lint": (
+        "lint",
+        [["-m", "ruff", "check"], ["-m", "ruff", "format", "--check"], ["-m", "mypy"]],
+    ),
+    "speed": ("bench", [["benchmarks/speed.py"]]),
+}
+
+
+def call(*command):
+    if status := subprocess.call(command, cwd=ROOT):
+        sys.exit(status)
+
+
+def oldest_versions(settings):
+    import tomllib
+
+    project = tomllib.loads(settings)["project"]
+    extras = project["optional-dependencies"]
+    wanted = project["dependencies"] + extras["spark"] + extras["test"]
+    return [requirement.replace(">=", "==") for requirement in wanted if ">=" in requirement]
+
+
+def prepared_python(extra, *, oldest):
+    folder = ROOT / (".venv-oldest" if oldest else ".venv")
+    python = folder / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+    settings = (ROOT / "pyproject.toml").read_bytes()
+    stamp = folder / f"installed-{extra}"
+    if not stamp.exists() or stamp.read_bytes() != settings:
+        print(f"Installing into {folder.name}. This happens once.", flush=True)
+        venv.create(folder, with_pip=True, symlinks=os.name != "nt")
+        pins = oldest_versions(settings.decode()) if oldest else []
+        call(
+            python, "-m", "pip", "install", "--quiet", "-e", f".[{extra}]" if extra else ".", *pins
+        )
+        stamp.write_bytes(settings)
+    return python
+
+
+def main():
+    task, *arguments = sys.argv[1:] or [None]
+    if task not in TASKS or sys.version_info[:2] < (3, 11):
+        sys.exit(__doc__)
+    extra, commands = TASKS[task]
+    python = prepared_python(extra, oldest=task == "oldest")
+    for command in commands:
+        call(python, *command, *arguments)
+
+
+if __name__ == "__main__":
+    main()
