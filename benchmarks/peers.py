@@ -49,7 +49,7 @@ def for_figure(figure, y, scores, weights=None):
         query = (
             polars_ds.query_roc_auc("y", "s")
             if figure == "roc_auc"
-            else polars_ds.query_binary_metrics("y", "s").struct.field(figure)
+            else polars_ds.query_binary_metrics("y", "s").struct.field("avg_precision")
         )
         calls["polars-ds"] = lambda: frame.select(query).item()
     return calls

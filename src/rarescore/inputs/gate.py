@@ -175,8 +175,8 @@ def _check_in_parallel(
         and values.dtype.kind in "fiub"
         and values.dtype.isnative
     }
-    # A private mask can stay in pieces, which for boolean labels are only views of them.
-    if LABEL in raw and LABEL not in private:
+    # One-byte labels may be their own mask. Any other is quickest to allocate in one piece.
+    if LABEL in raw and not (LABEL in private and getattr(raw[LABEL].values, "itemsize", 0) == 1):
         whole[LABEL] = np.empty(count, bool if checks.classes is None else np.int16)
 
     def check(rows: slice) -> tuple[dict[str, Array], Census]:

@@ -15,7 +15,7 @@ from rarescore.inputs.rows import Batch
 from rarescore.inputs.sample import Sample
 from rarescore.measures.thresholds import Prices
 from rarescore.options import checked_amount
-from rarescore.tally.counting import given_tally
+from rarescore.tally.counting import share_negatives
 
 _PRICED = "priced weight"
 
@@ -67,7 +67,8 @@ def costs_of(sample: Sample, cost_fp: object, cost_fn: object) -> Costs | None:
     rows = rows.derive(_PRICED, partial(_priced_weights, sample.weight, row_prices))
     # A stated prevalence fixes each class's number of rows, not what they cost.
     priced = replace(sample, rows=rows, weight=_PRICED, stated_prevalence=None, memo={})
-    given_tally(priced)
+    if "cost_fp" in prices:  # the negatives need no second sort: they are all priced alike
+        share_negatives(priced, sample, prices["cost_fp"])
     return Costs(priced, Prices(1.0, 1.0), settings)
 
 

@@ -41,6 +41,13 @@ def given_tally(sample: Sample, *, last_question: bool = False) -> Tally:
     return sample.memo["tally"]
 
 
+def share_negatives(sample: Sample, other: Sample, factor: float) -> None:
+    """Tally `sample`, whose negatives are those of `other` with their weights times `factor`."""
+    ascending, weights = positive_scores(sample)
+    counted = assemble(ascending, weights, negatives_around(other, ascending[::-1]))
+    sample.memo["tally"] = counted.with_negatives_times(factor)
+
+
 def tally_of_arrays(positive: Bools, scores: Array, weights: Floats | None = None) -> Tally:
     """The tally of one small batch, with none of the machinery for many."""
     ascending, at_cut = distinct(*select(scores, positive, weights))
