@@ -68,6 +68,13 @@ def test_ks_has_room_above_when_its_peak_misses_no_positive():
     assert interval.high - interval.estimate > 0.07
 
 
+@pytest.mark.parametrize("positives", [1, 30])
+def test_a_constant_score_leaves_ks_some_room(positives):
+    interval = rs.evaluate(np.arange(100) < positives, np.zeros(100)).interval("ks")
+    assert interval.low == 0
+    assert interval.high > 1 - 0.05 ** (1 / positives) - 0.03  # the positives that could be unseen
+
+
 def test_copies_within_a_cluster_add_no_evidence():
     once = rs.evaluate(Y, SCORES)
     copied = rs.evaluate(np.tile(Y, 4), np.tile(SCORES, 4), cluster=np.tile(np.arange(len(Y)), 4))

@@ -25,6 +25,8 @@ from rarescore.uncertainty.interval import tail_of
 _UNSEEN = {"average_precision": 0.25, "pr_auc": 0.25, "ks": 0.9, "recall": 0.75}
 # The least that held false alarms to their level on graded scores, where it is needed most.
 _OF_THE_INTERVALS_ALLOWANCE = 0.7
+# Influences are heavy-tailed, so their variance is known less well than a normal sample's.
+_FREEDOM_PER_ROW = 2 / 3
 
 
 @dataclass(frozen=True)
@@ -89,7 +91,7 @@ def paired_contrasts(
             variance += _UNSEEN.get(name, 0.0) / evidence**2
             if name in ("average_precision", "pr_auc"):
                 variance += _from_sampled_negatives(first if difference > 0 else second)
-        contrasts[name] = Contrast(difference, variance, max(evidence - 1, 1))
+        contrasts[name] = Contrast(difference, variance, max(_FREEDOM_PER_ROW * evidence, 1))
     return contrasts
 
 

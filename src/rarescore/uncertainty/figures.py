@@ -168,6 +168,8 @@ def _of_ks(
         Side(side.mean - overshoot * fading * side.variance**0.5, side.variance)
         for side, overshoot in zip((lower, upper), _KS_OVERSHOOT, strict=True)
     )
+    # A beta distribution with its mean at zero would leave no room above.
+    upper = upper._replace(mean=max(upper.mean, upper.variance**0.5))
     return Estimate(value, lower, upper, null_scale=(1 / negatives + 1 / positives) ** 0.5)
 
 
