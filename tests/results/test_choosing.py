@@ -148,6 +148,20 @@ def test_a_budget_for_each_day():
         ev.choose(max_flagged=10, date=times)
 
 
+def test_each_days_load_counts_population_rows():
+    y, scores = scored(3000)
+    days = np.datetime64("2026-02-02") + np.arange(len(y)) % 10
+    point = rs.evaluate(y, scores, prevalence=0.01).choose(max_flagged=100, date=days)
+    assert point.periods["mean_flagged"] == pytest.approx(point.flagged / 10)
+
+
+@pytest.mark.parametrize(("direction", "sign"), [("higher", 1), ("lower", -1)])
+def test_the_thresholds_range_is_on_the_users_scale(direction, sign):
+    y, scores = scored()
+    point = rs.evaluate(y, sign * scores, direction=direction).choose("f1")
+    assert point.validation["threshold_low"] < point.threshold < point.validation["threshold_high"]
+
+
 def test_thresholds_print_short_where_that_is_safe():
     assert rs.evaluate([1, 0], [0.123456789, 0.1]).choose("f1").threshold_text == "0.1234"
     assert rs.evaluate([1, 0], [0.123456789, 0.1234567]).choose("f1").threshold_text == "0.12345678"

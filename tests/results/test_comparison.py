@@ -47,6 +47,16 @@ def test_the_standard_error_is_what_resampling_rows_gives(metric, random):
     assert test.difference / test.statistic == pytest.approx(np.std(resampled), rel=0.25)
 
 
+def test_a_daily_budget_is_tested_as_its_total():
+    models, days = (
+        rs.compare(Y, {"a": GOOD, "b": POOR}),
+        np.datetime64("2026-01-01") + np.arange(len(Y)) % 20,
+    )
+    assert models.test("a", "b", "recall", max_flagged=10, date=days) == models.test(
+        "a", "b", "recall", max_flagged=200
+    )
+
+
 def test_the_bootstrap_test_agrees_with_delong():
     models = rs.compare(Y, {"a": GOOD, "b": POOR})
     bootstrap, delong = (models.test("a", "b", method=method) for method in ("bootstrap", "delong"))

@@ -91,6 +91,19 @@ def test_a_sound_model_on_sound_data_raises_no_alarm(seed):
     assert codes(*scored(20_000, 0.02, shift=4, seed=seed)) == {"imbalance"}
 
 
+def test_imbalance_starts_past_four_to_one():
+    assert [
+        "imbalance" in codes(np.arange(rows) < 100, np.arange(rows)) for rows in (500, 501)
+    ] == [False, True]
+
+
+def test_the_pages_scenarios_are_the_same_rows_with_more_negatives():
+    scenario = rs.evaluate(Y, SCORES)._report().explorer.scenarios[-1]
+    repeated = rs.evaluate(Y, SCORES, sample_weight=np.where(Y, 1, scenario.negatives_times))
+    assert scenario.pr.average_precision == pytest.approx(repeated.average_precision)
+    assert scenario.stops["fp"][-1] == 10 * repeated.n_negative
+
+
 def test_findings():
     y, scores = scored(30_000, 0.005, shift=2)
     assert codes(y, scores) == {"imbalance", "roc_flatters", "poor_default_threshold"}

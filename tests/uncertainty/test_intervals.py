@@ -8,6 +8,7 @@ import rarescore as rs
 from rarescore.measures.confusion import RATES
 from rarescore.tally import clusters
 from rarescore.tally.tally import Cells
+from rarescore.uncertainty import bootstrap
 from rarescore.uncertainty.figures import FIGURES, delong_variance
 
 Y, SCORES = scored(3000)
@@ -73,6 +74,12 @@ def test_a_constant_score_leaves_ks_some_room(positives):
     interval = rs.evaluate(np.arange(100) < positives, np.zeros(100)).interval("ks")
     assert interval.low == 0
     assert interval.high > 1 - 0.05 ** (1 / positives) - 0.03  # the positives that could be unseen
+
+
+def test_thinning_the_cuts_does_not_shift_the_replicates(monkeypatch):
+    monkeypatch.setattr(bootstrap, "MOST_CUTS", 8)
+    interval = rs.evaluate(Y, SCORES).interval(method="bootstrap")
+    assert (interval.low + interval.high) / 2 == pytest.approx(interval.estimate, abs=0.002)
 
 
 def test_copies_within_a_cluster_add_no_evidence():

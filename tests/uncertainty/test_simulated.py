@@ -31,6 +31,10 @@ def test_they_are_not_needlessly_wide_at_a_hundred():
     )
 
 
+def test_the_lower_limit_of_ks_allows_for_its_overshoot():
+    assert simulation.intervals(800, "plain", 100, "normal", 0.7, ())["ks", "default"][0] >= 0.93
+
+
 def test_sampled_negatives_leave_the_top_of_the_curve_in_doubt():
     result = simulation.intervals(200, "prevalence", 100, "graded", 0.98)
     assert result["average_precision", "default"][0] >= 0.93

@@ -34,7 +34,7 @@ _UNSEEN_TOP_NEGATIVE = 0.15
 _UNSEEN_HEAVY_NEGATIVE = 0.6
 _UNSEEN_AT_KS_PEAK = 1.0
 # A maximum overshoots, by these many standard errors times n ** (-1 / 6), for each limit.
-_KS_OVERSHOOT = 0.7, 0.15
+_KS_OVERSHOOT = 0.9, 0.2
 
 
 class Figure(NamedTuple):
