@@ -34,7 +34,7 @@ def read_only(values):
 
 
 def relation(values):
-    return duckdb.connect().from_arrow(pa.table({"value": values}))
+    return duckdb.from_arrow(pa.table({"value": values}))
 
 
 CONTAINERS = {
@@ -148,7 +148,7 @@ def test_decimal_scores_meet_typed_thresholds():
     "wrap",
     [dict, pd.DataFrame, pl.DataFrame, pl.LazyFrame, pa.table, pa.record_batch,
      lambda columns: pa.table(columns).to_reader(),
-     lambda columns: duckdb.connect().from_arrow(pa.table(columns))],
+     lambda columns: duckdb.from_arrow(pa.table(columns))],
 )  # fmt: skip
 def test_every_frame(wrap):
     data = wrap({"Label ": TEXT, "score": SCORES, "half": np.arange(len(Y)) % 2})

@@ -80,6 +80,8 @@ def test_scikit_learns_own_ranking_tests_replayed(monkeypatch):
 
     answered = Counter()
     for name, arguments, keywords, expected, is_clean in calls:
+        if not is_clean and "probas_pred" in keywords:  # a spelling that it has since removed
+            continue
         try:
             found = getattr(ours, name)(*arguments, **keywords)
         except rs.InputError:

@@ -53,7 +53,7 @@ def test_a_real_gap_is_found():
 
 
 def test_rates_and_bands_hold():
-    results = [simulation.rates(60, design, 20, 1.5) for design in DESIGNS]
+    results = [simulation.rates(200, design, 20, 1.5) for design in DESIGNS]
     for key in results[0]:
         assert pooled(results, key) >= 0.93, key
 

@@ -68,10 +68,13 @@ row_options = _group(
     _column("--weight", "sample_weight", help="How many rows each row stands for."),
     _column("--cluster", help="What related rows share, such as a customer."),
     click.option(
-        "--drop-missing", "missing", flag_value="drop", default="error",
+        "--drop-missing",
+        "missing",
+        is_flag=True,
+        callback=lambda ctx, param, is_set: "drop" if is_set else "error",
         help="Drop rows with a missing value instead of stopping.",
     ),
-)  # fmt: skip
+)
 
 CLASSES = ("pos_label", "direction", "prevalence")
 class_options = _group(
