@@ -108,10 +108,7 @@ def test_recorded_answers(reference, path):
         if quantity in OF_A_TEST:
             return OF_A_TEST[quantity](result.test(*score, method="delong"))
         if quantity.startswith("segment_"):
-            segments = result.by(params["by"])
-            result = next(
-                segments[name] for name in segments if str(name) == str(params["segment"])
-            )
+            result = result.by(params["by"])[params["segment"]]
         return OF_ONE_MODEL[quantity.removeprefix("segment_")](result, params)
 
     records = json.loads((reference / "expected.json").read_text())

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from numbers import Integral, Real
 
-from rarescore.errors import InputError, option, quoted
+from rarescore.errors import InputError, option
 
 
 def checked_share(keyword: str, value: object, *, ends: bool = False) -> float:
@@ -16,7 +16,7 @@ def checked_share(keyword: str, value: object, *, ends: bool = False) -> float:
             return share
     span = "from 0 to 1" if ends else "between 0 and 1"
     raise InputError(
-        f"{option(keyword)} is {quoted(value)}; give a share {span}, such as 0.1 for 10%."
+        f"{option(keyword, value)} is not valid; give a share {span}, such as 0.1 for 10%."
     )
 
 
@@ -27,12 +27,12 @@ def checked_max_fpr(value: object) -> float:
 def checked_count(keyword: str, value: object, least: int, most: int) -> int:
     if not isinstance(value, Integral) or not least <= int(value) <= most:
         raise InputError(
-            f"{option(keyword)} is {quoted(value)}; give a whole number from {least:,} to {most:,}."
+            f"{option(keyword, value)} is not valid; use a whole number from {least:,} to {most:,}."
         )
     return int(value)
 
 
 def checked_amount(keyword: str, value: object) -> float:
     if not isinstance(value, Real) or not 0 <= float(value) < math.inf:
-        raise InputError(f"{option(keyword)} is {quoted(value)}; give a number, zero or more.")
+        raise InputError(f"{option(keyword, value)} is not valid; give a number, zero or more.")
     return float(value)

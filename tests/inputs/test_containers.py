@@ -138,6 +138,13 @@ def test_big_integers_beside_a_gap_stay_distinct():
         assert rs.evaluate([0, 1, 0], wrap(scores), missing="drop").roc_auc == 1
 
 
+def test_integers_wider_than_any_type_are_refused_not_rounded():
+    assert rs.evaluate([0, 1], pl.Series([2**53, 2**53 + 1], dtype=pl.Int128)).roc_auc == 1
+    for scores in [2**70, 2**70 + 1, 0], [2**63, 2**63 + 1, -1]:
+        with pytest.raises(rs.InputError, match="no 64-bit type"):
+            rs.evaluate([0, 1, 0], scores)
+
+
 def test_decimal_scores_meet_typed_thresholds():
     scores = [Decimal("0.57"), Decimal("0.56")]
     for wrap in list, pa.array, pl.Series:

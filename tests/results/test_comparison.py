@@ -90,6 +90,11 @@ def test_dropped_rows_are_dropped_for_every_model():
     assert models["b"].n_dropped == 2
 
 
+def test_a_handful_of_rows_proves_nothing():
+    models = rs.compare([0, 0, 1, 1], {"right": [0, 0, 1, 1], "wrong": [1, 1, 0, 0]})
+    assert models.tests()["p_value"].min() > 0.05
+
+
 def test_holm():
     assert holm([0.04, 0.01, 0.03, 0.6]) == pytest.approx([0.09, 0.04, 0.09, 0.6])
 

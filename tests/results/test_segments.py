@@ -99,6 +99,12 @@ def test_two_segments_as_independent_samples():
     assert delong.statistic == pytest.approx(delong.difference / np.hypot(*errors), rel=1e-3)
 
 
+def test_bins_keep_their_order_and_numbers_may_be_typed_as_text():
+    ev, rows = rs.evaluate(Y, SCORES), np.arange(len(Y))
+    assert [name.left for name in ev.by(pd.cut(rows, [-1, 900, 2000, 6000]))] == [-1, 900, 2000]
+    assert ev.by((rows % 2).astype(str))[1].roc_auc == ev.by(rows % 2)["1"].roc_auc
+
+
 def test_too_many_segments_are_refused(monkeypatch):
     monkeypatch.setattr(module, "MOST_SEGMENTS", 100)
     with pytest.raises(rs.InputError, match=r"more than 100 different values.*Group them"):

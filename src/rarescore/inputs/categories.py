@@ -58,7 +58,7 @@ class Categories:
         self, title: str, *, per: str | None, limit: int, trim: bool, day_first: bool | None
     ) -> None:
         if per is not None and per not in PERIODS:
-            raise InputError(f"{option('per')} is {quoted(per)}; use day, week or month.")
+            raise InputError(f"{option('per', per)} is not valid; use day, week or month.")
         self._title, self._per, self._limit = title, per, limit
         self._trim, self._day_first = trim, day_first
         self._codes: dict[Any, int] = {}
@@ -126,7 +126,7 @@ def _natural_order(name: Any) -> tuple[int, float, str]:
     if name is None:
         return 2, 0.0, ""
     try:
-        number = float(name)
+        number = float(getattr(name, "left", name))  # the bins of pandas.cut
     except (TypeError, ValueError):
         number = np.nan
     return (0, number, str(name)) if number == number else (1, 0.0, str(name))

@@ -46,6 +46,8 @@ def as_column(values: Any, what: str) -> Column:
     library = library_of(values)
     if library == "pandas":
         return _from_pandas(values, what)
+    if library == "polars" and "Int128" in str(getattr(values, "dtype", "")):
+        return Column(np.array(values.to_list(), dtype=object))  # too wide for NumPy and Arrow
     if library == "polars" and hasattr(values, "dtype") and not values.has_nulls():
         if values.dtype.is_integer() or values.dtype.is_float():
             return Column(values.to_numpy())
@@ -70,8 +72,11 @@ def _as_array(values: Any, what: str) -> Array:
         array = np.asarray(values)
     except (TypeError, ValueError) as error:
         raise InputError(f"The {what} are not one value a row: {error}") from error
-    if array.dtype.kind == "U" and isinstance(values, list | tuple):
-        return np.array(values, dtype=object)  # or a NaN among text would become "nan"
+    if isinstance(values, list | tuple) and array.size:
+        # Left to NumPy, a NaN among text would become "nan", and huge integers would be rounded.
+        may_round = type(values[0]) is int and array.dtype.kind == "f" and array.max() >= 2.0**63
+        if may_round or array.dtype.kind == "U":
+            return np.array(values, dtype=object)
     return array
 
 

@@ -122,7 +122,7 @@ def admit(
 def _check_choice(keyword: str, value: object, choices: tuple[str, str]) -> None:
     if not isinstance(value, str) or value not in choices:
         first, second = map(quoted, choices)
-        raise InputError(f"{option(keyword)} is {quoted(value)}; use {first} or {second}.")
+        raise InputError(f"{option(keyword, value)} is not valid; use {first} or {second}.")
 
 
 def _no_positives(batch: Any) -> Array:

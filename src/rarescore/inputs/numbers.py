@@ -64,4 +64,9 @@ def _from_objects(values: Array, missing: Bools | None, what: str) -> tuple[Arra
                 )
         missing = gaps if gaps.any() else None
     numbers = np.array(items)
+    if numbers.dtype.kind in "fO" and items and all(type(item) is int for item in items):
+        raise InputError(
+            f"The {what} are whole numbers that no 64-bit type holds, so some would be rounded "
+            "together. Rescale or rank them first."
+        )
     return numbers.astype(np.float64) if numbers.dtype.kind == "O" else numbers, missing

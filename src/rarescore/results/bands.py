@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from numbers import Integral
+from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -45,7 +45,7 @@ class Bands(NamedTuple):
 
 def bands_of(sample: Sample, bins: object) -> Bands:
     """`bins` is a number of equal bands, or thresholds, each of which closes a band."""
-    if isinstance(bins, Integral):
+    if isinstance(bins, Real):
         count = checked_count("bins", bins, 1, MOST_BANDS)
         cuts = np.unique(scores_crossing(sample, np.arange(count) / count, of_total=True))[::-1]
     else:

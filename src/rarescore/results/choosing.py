@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from rarescore.arrays import Floats
-from rarescore.errors import InputError, option, quoted
+from rarescore.errors import InputError, option
 from rarescore.inputs.sample import Sample
 from rarescore.measures.confusion import Confusion
 from rarescore.measures.thresholds import LIMITS, MAXIMIZED, Prices, first_best, merits
@@ -92,7 +92,7 @@ def _best(
 
 def _maximized(sample: Sample, rule: str, beta: object) -> Choice:
     if rule not in MAXIMIZED:
-        raise InputError(f"{option('maximize')} is {quoted(rule)}; use {', '.join(MAXIMIZED)}.")
+        raise InputError(f"{option('maximize', rule)} is not valid; use {', '.join(MAXIMIZED)}.")
     if (rule == "f_beta") != (beta is not None):
         raise InputError(f"{option('maximize', 'f_beta')} and {option('beta')} go together.")
     settings = {} if beta is None else {"beta": checked_amount("beta", beta)}

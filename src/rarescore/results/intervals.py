@@ -25,7 +25,7 @@ def check_method(figure: str, method: str | None) -> None:
         )
     if method not in (None, "delong", "bootstrap"):
         raise InputError(
-            f'{option("method")} is {quoted(method)}; use "delong" or "bootstrap", or leave it out.'
+            f'{option("method", method)} is not valid; use "delong", "bootstrap" or None.'
         )
     if method == "delong" and figure not in ("roc_auc", "gini"):
         raise InputError(

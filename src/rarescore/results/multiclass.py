@@ -202,7 +202,7 @@ class Multiclass(Several):
     def _weights(self, average: str | None) -> Floats:
         if average not in _AVERAGES:
             raise InputError(
-                f"{option('average')} is {quoted(average)}; use {', '.join(_AVERAGES)} or None."
+                f"{option('average', average)} is not valid; use {', '.join(_AVERAGES)} or None."
             )
         return np.array([ev.prevalence if average == "weighted" else 1.0 for ev in self.values()])
 

@@ -32,11 +32,12 @@ class Several(Result, Mapping[Any, Evaluation]):
     _members: Mapping[Any, Evaluation]
 
     def __getitem__(self, name: Any) -> Evaluation:
-        if name not in self._members:
-            raise UnknownNameError(
-                f"There is no {quoted(name)} among {listed(list(self._members))}."
-            )
-        return self._members[name]
+        if name in self._members:
+            return self._members[name]
+        for own, member in self._members.items():
+            if str(own) == str(name):  # a text file has "2026" where a frame has 2026
+                return member
+        raise UnknownNameError(f"There is no {quoted(name)} among {listed(list(self._members))}.")
 
     def __iter__(self) -> Iterator[Any]:
         return iter(self._members)

@@ -83,16 +83,21 @@ def paired_contrasts(
     first: Influence, second: Influence, differences: dict[str, float]
 ) -> dict[str, Contrast]:
     """For each of the statistics that the two influences describe, in order."""
-    spreads = variances([first, second._replace(table=-second.table)])
+    spreads = _variances_of_differences(first, second)
     evidence = float(sizes_of(first.sample).evidence.min())
     contrasts = {}
-    for (name, difference), variance in zip(differences.items(), spreads.tolist(), strict=True):
+    for (name, difference), variance in zip(differences.items(), spreads, strict=True):
         if variance or difference:
-            variance += _UNSEEN.get(name, 0.0) / evidence**2
+            # The second term keeps a handful of rows that all agree from seeming certain.
+            variance += (_UNSEEN.get(name, 0.0) + difference**2 / 2) / evidence**2
             if name in ("average_precision", "pr_auc"):
                 variance += _from_sampled_negatives(first if difference > 0 else second)
         contrasts[name] = Contrast(difference, variance, max(_FREEDOM_PER_ROW * evidence, 1))
     return contrasts
+
+
+def _variances_of_differences(first: Influence, second: Influence) -> list[float]:
+    return variances([first, second._replace(table=-second.table)]).tolist()
 
 
 def _from_sampled_negatives(term: Influence) -> float:
@@ -141,8 +146,11 @@ def cost_contrast(first: Influence, second: Influence, difference: float) -> Con
 
 
 def paired_delong(first: Sample, second: Sample, level: float) -> Difference:
-    contrast = figure_contrasts(first, second, ["roc_auc"])["roc_auc"]
-    return contrast._replace(freedom=np.inf).test(level, "delong", bound=np.inf)
+    (variance,) = _variances_of_differences(
+        *(_influence_on(each, ["roc_auc"]) for each in (first, second))
+    )
+    difference = roc_auc(tally_of(first)) - roc_auc(tally_of(second))
+    return Contrast(difference, variance, np.inf).test(level, "delong", bound=np.inf)
 
 
 def paired_bootstrap(
