@@ -17,6 +17,8 @@ from rarescore.uncertainty.rates import lower_share
 # Precision can rise and fall along the cuts, so one of many may pass by luck. The search starts
 # only at a cut that passes with this share of the risk, and stops at the first failure after it.
 _RISK_TO_START = 1 / 14
+# Under uneven weights the bound is no longer exact, and was seen to fail a little too often.
+_RISK_UNDER_WEIGHTS = 0.6
 
 
 class Bounds:
@@ -28,7 +30,10 @@ class Bounds:
         self._totals = Confusion.of(tally.tp, tally.fp, tally.positives, tally.negatives)
         running = np.cumsum(squared_weights(sample, Cells.of(tally)), axis=0)
         squares = Confusion.of(*running[1::2].T[::-1], *running[-1, ::-1])
-        negative, positive = sizes_of(sample).row_weights
+        sizes = sizes_of(sample)
+        is_uneven = (sizes.effective_rows / (sample.n_negative, sample.n_positive)).min() < 0.99
+        self._usable_risk = _RISK_UNDER_WEIGHTS if is_uneven else 1.0
+        negative, positive = sizes.row_weights
         typical = Confusion(positive, negative, positive, negative)
         self._units = Confusion(
             *(
@@ -45,7 +50,7 @@ class Bounds:
             (getattr(self._totals, cell)[cuts], getattr(self._units, cell)[cuts])
             for cell in cells[rate]
         )
-        bound = lower_share(*part, *rest, risk)
+        bound = lower_share(*part, *rest, risk * self._usable_risk)
         return 1 - bound if rate == "fpr" else bound
 
     def passing(self, target: float, confidence: float) -> Array:
