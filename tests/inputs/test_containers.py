@@ -132,6 +132,12 @@ def test_gaps_are_found_and_can_be_dropped(container, role, values, path):
     assert ev.roc_auc == pytest.approx(roc_auc_score(*np.delete([Y, SCORES], [5, 200], axis=1)))
 
 
+def test_a_stream_is_read_only_once():
+    stream = pa.table({"score": np.r_[np.nan, SCORES[1:]]}).to_reader()
+    with pytest.raises(rs.InputError, match="1 missing score"):
+        rs.metrics.roc_auc_score(Y, stream)
+
+
 def test_big_integers_beside_a_gap_stay_distinct():
     scores = [2**53, 2**53 + 1, None]
     for wrap in list, pa.array, pl.Series, lambda values: pd.Series(values, dtype="Int64"):

@@ -69,6 +69,7 @@ def test_large_inputs_equal_scikit_learn_and_scipy(rows, prevalence, shape):
     y, scores = scored(rows, prevalence)
     scores = shape(scores)
     ev = rs.evaluate(y, scores)
+    scores = scores.astype(float)  # or scikit-learn may compute in single precision
     assert ev.roc_auc == pytest.approx(roc_auc_score(y, scores), abs=1e-12)
     assert ev.average_precision == pytest.approx(average_precision_score(y, scores), abs=1e-12)
     statistic = ks_2samp(scores[y == 1], scores[y == 0], method="asymp").statistic

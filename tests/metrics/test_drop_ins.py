@@ -102,11 +102,10 @@ def test_two_classes(path, case):
             [{"drop_intermediate": each} for each in (True, False)] if "curve" in name else [{}]
         )
         for keywords in options:
-            arguments = case.y, case.scores.astype(float) if "curve" in name else case.scores
             keywords["sample_weight"] = case.weights
-            assert_same(
-                *(getattr(module, name)(*arguments, **keywords) for module in (ours, theirs))
-            )
+            # As doubles, or scikit-learn may compute in single precision.
+            expected = getattr(theirs, name)(case.y, case.scores.astype(float), **keywords)
+            assert_same(getattr(ours, name)(case.y, case.scores, **keywords), expected)
 
 
 @pytest.mark.parametrize("name", NAMES[2:])

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from rarescore.arrays import Array, Bools, Floats
-from rarescore.inputs.containers import as_column, common_index, pandas_index
+from rarescore.inputs.containers import as_column, common_index, library_of, pandas_index
 from rarescore.inputs.gate import admit
 from rarescore.inputs.labels import zeros_and_ones
 from rarescore.inputs.numbers import as_numbers
@@ -44,6 +44,8 @@ def _small_and_clean(
         common_index(*map(pandas_index, (y_true, y_score, sample_weight)))
     elif sample_weight is not None:
         common_index(pandas_index(y_true), pandas_index(sample_weight))
+    if not all(map(_can_be_read_twice, (y_true, y_score, sample_weight))):
+        return None
     if not hasattr(y_true, "__len__") or len(y_true) >= ONE_BATCH:
         return None
     labels, gaps, names = as_column(y_true, "labels")
@@ -69,3 +71,10 @@ def _small_and_clean(
     ):
         return None
     return found[0], scores, weights.astype(np.float64, copy=False)
+
+
+def _can_be_read_twice(values: Any) -> bool:
+    """Unlike a stream, which the gate would find used up."""
+    if values is None or isinstance(values, (np.ndarray, list, tuple)):
+        return True
+    return bool(library_of(values)) and hasattr(values, "__len__")
