@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -11,14 +10,14 @@ import click
 
 from rarescore.cli.requirements import Requirement
 from rarescore.cli.running import UNMET, clear_progress, note
+from rarescore.output.language import words_in
+from rarescore.output.saving import check_target, json_bytes
 
 
 class Delivery:
     """Takes its options out of `given` and checks them first, before any long work."""
 
     def __init__(self, given: dict[str, Any]) -> None:
-        from rarescore.output.language import words_in
-
         self._as_json, self._outputs = given.pop("as_json"), given.pop("outputs")
         self._lang, self._log_fpr = given.pop("lang"), given.pop("log_fpr")
         self._requirements = [Requirement.parse(text) for text in given.pop("requirements", ())]
@@ -30,8 +29,6 @@ class Delivery:
 
     def protect(self, inputs: Sequence[Path]) -> None:
         for output in self._outputs:
-            from rarescore.output.saving import check_target
-
             check_target(output, inputs)
 
     def deliver(self, result: Any, **contents: Any) -> None:
@@ -43,7 +40,7 @@ class Delivery:
             result.save(output, lang=self._lang, log_fpr=self._log_fpr, **contents)
         clear_progress()
         if self._as_json:
-            click.echo(json.dumps(document, indent=2, ensure_ascii=False, allow_nan=False).encode())
+            click.echo(json_bytes(document), nl=False)
         else:
             from rarescore.output.terminal import print_summary
 

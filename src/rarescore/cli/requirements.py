@@ -15,7 +15,6 @@ _RULE = re.compile(
     r"(?P<target>[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?)",
     re.ASCII,
 )
-_CALIBRATION = ("brier", "log_loss", "intercept", "slope", "in_the_large")
 
 
 class Requirement(NamedTuple):
@@ -38,7 +37,9 @@ class Requirement(NamedTuple):
 
     @property
     def is_on_calibration(self) -> bool:
-        return self.figure in _CALIBRATION
+        from rarescore.uncertainty.calibration import NAMES  # NumPy would slow --help
+
+        return self.figure in NAMES
 
     def outcomes(self, document: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
         """One for each model. An undefined figure meets nothing."""

@@ -83,6 +83,11 @@ class Sample:
         """Unweighted, independent rows, whose cell counts say all there is to know."""
         return self.weight is None and self.cluster is None
 
+    @property
+    def counts_rows(self) -> bool:
+        """Every row weighs 1 in the population, so totals are whole numbers."""
+        return self.weight is None and self.negative_factor == 1
+
     def scores(self, batch: Batch) -> Array:
         return self.scale.oriented(batch[self.score])
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rarescore.arrays import Floats, Numbers, ratio
+from rarescore.arrays import Array, Floats, Numbers, ratio
 from rarescore.tally.tally import Tally
 
 RATES = (
@@ -25,6 +25,10 @@ class Confusion(NamedTuple):
     @classmethod
     def of(cls, tp: Numbers, fp: Numbers, positives: Numbers, negatives: Numbers) -> Confusion:
         return cls(tp, fp, positives - tp, negatives - fp)
+
+    @classmethod
+    def at_cuts(cls, tally: Tally, cuts: Array | slice = slice(None)) -> Confusion:
+        return cls.of(tally.tp[cuts], tally.fp[cuts], tally.positives, tally.negatives)
 
     @classmethod
     def candidates(cls, tally: Tally, cuts: slice = slice(None)) -> Confusion:

@@ -40,14 +40,11 @@ def _small_and_clean(
     y_true: Any, y_score: Any, sample_weight: Any, pos_label: Any
 ) -> tuple[Bools, Array, Floats | None] | None:
     """The arrays of an ordinary small call. In any doubt None, which leaves it to the gate."""
-    if type(y_score) is not np.ndarray:
-        common_index(*map(pandas_index, (y_true, y_score, sample_weight)))
-    elif sample_weight is not None:
-        common_index(pandas_index(y_true), pandas_index(sample_weight))
     if not all(map(_can_be_read_twice, (y_true, y_score, sample_weight))):
         return None
     if not hasattr(y_true, "__len__") or len(y_true) >= ONE_BATCH:
         return None
+    common_index(*map(pandas_index, (y_true, y_score, sample_weight)))
     labels, gaps, names = as_column(y_true, "labels")
     if gaps is not None or names is not None or type(labels) is not np.ndarray:
         return None

@@ -13,7 +13,7 @@ from rarescore.errors import InputError, quoted
 from rarescore.output.language import Words, words_in
 
 if TYPE_CHECKING:
-    from rarescore.output.views import Report
+    from rarescore.output.views import Document, Report
 
 EXTENSIONS = (".html", ".xlsx", ".json", ".png", ".svg", ".pdf")
 
@@ -49,11 +49,15 @@ def save(
         raise InputError(f"Cannot write {quoted(str(target))}: {error.strerror}.") from error
 
 
+def json_bytes(document: Document) -> bytes:
+    text = json.dumps(document, indent=2, ensure_ascii=False, allow_nan=False)
+    return (text + "\n").encode(errors="backslashreplace")
+
+
 def _render(report: Report, extension: str, words: Words, log_fpr: bool) -> bytes:
     # Each format's libraries are slow to import, so only its own are loaded.
     if extension == ".json":
-        text = json.dumps(report.document, indent=2, ensure_ascii=False, allow_nan=False)
-        return (text + "\n").encode(errors="backslashreplace")
+        return json_bytes(report.document)
     if extension == ".html":
         from rarescore.output.page import page_html
 

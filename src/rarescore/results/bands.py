@@ -57,8 +57,7 @@ def bands_of(sample: Sample, bins: object) -> Bands:
     last = np.maximum.reduceat(np.arange(len(occupied)) * occupied, starts)
     ends = sample.scale.scores(lowest[last]).tolist(), sample.scale.scores(highest[starts]).tolist()
     spread = spread_of(sample, cells).merged(starts)
-    whole = sample.weight is None and sample.negative_factor == 1
-    totals = spread.totals.astype(int) if whole else spread.totals
+    totals = spread.totals.astype(int) if sample.counts_rows else spread.totals
     outlines = [
         {
             "score_min": min(scores),

@@ -84,7 +84,7 @@ def roc_view(point: Point) -> RocView:
 def pr_view(point: Point) -> PrView:
     ev = point._evaluation
     tally, kept = ev._tally, visible_cuts(ev._tally)
-    counts = Confusion.of(tally.tp[kept], tally.fp[kept], tally.positives, tally.negatives)
+    counts = Confusion.at_cuts(tally, kept)
     recall, precision = np.r_[0, counts.recall], np.r_[counts.precision[0], counts.precision]
     band = Band(*pr_band(*roc_vertices(tally, kept), sizes_of(ev._sample)))
     return PrView(None, recall, precision, ev.average_precision, ev.prevalence, band, _mark(point))

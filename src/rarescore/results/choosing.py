@@ -21,7 +21,7 @@ from rarescore.tally.counting import tally_of
 from rarescore.tally.flagging import spread_at, totals_at
 from rarescore.tally.order import landmarks
 from rarescore.uncertainty.guarantee import Bounds
-from rarescore.uncertainty.rates import SHARES, share_design_effect
+from rarescore.uncertainty.rates import SHARES, confusion_of, share_design_effect
 
 
 @dataclass(frozen=True)
@@ -101,8 +101,7 @@ def _maximized(sample: Sample, rule: str, beta: object) -> Choice:
         return choice
     # MCC is undefined for flagging nothing, so a reversed model's best may flag one negative.
     rivals = [landmarks(sample)[0], choice.cut]
-    (fp, tp), (tn, fn) = np.stack([totals_at(sample, cut) for cut in rivals], axis=-1)
-    values = Confusion(tp, fp, fn, tn).mcc
+    values = confusion_of(np.stack([totals_at(sample, cut) for cut in rivals], axis=-1)).mcc
     cut = None if np.isnan(values).all() else rivals[int(first_best(values))]
     return Choice(rule, cut, settings, choice.merits)
 
@@ -134,6 +133,5 @@ def _guaranteed(sample: Sample, plain: Choice, target: float, confidence: float)
             f"confidence. The best attainable at that confidence is "
             f"{bounds.best_promise(confidence):.4g}. Ask for less, or bring more rows."
         )
-    candidates = Confusion.of(tally.tp[cuts], tally.fp[cuts], tally.positives, tally.negatives)
-    best = cuts[first_best(merits(rule, candidates, target))]
+    best = cuts[first_best(merits(rule, Confusion.at_cuts(tally, cuts), target))]
     return Choice(rule, tally.cuts[best], {"target": target, "confidence": confidence})

@@ -33,7 +33,7 @@ _COUNTS = (*Confusion._fields, "flagged")
 def _count(name: str, doc: str) -> Any:
     def get(point: Point) -> float:
         value = float(getattr(point._counts, name))
-        return int(value) if point._counts_rows else value
+        return int(value) if point._evaluation._sample.counts_rows else value
 
     return property(get, doc=doc)
 
@@ -145,7 +145,7 @@ class Point(Result):
         """Each class's precision, recall, F1 and support, and their macro and weighted averages."""
         labels = self._evaluation.pos_label, self._evaluation.neg_label
         columns = class_report(self._counts.matrix(), labels)
-        if self._counts_rows:
+        if self._evaluation._sample.counts_rows:
             columns["support"] = [int(support) for support in columns["support"]]
         return Table(columns)
 
@@ -205,11 +205,6 @@ class Point(Result):
     @property
     def _counts(self) -> Confusion:
         return confusion_of(self._totals)
-
-    @property
-    def _counts_rows(self) -> bool:
-        sample = self._evaluation._sample
-        return sample.weight is None and sample.negative_factor == 1
 
     @cached_property
     def _spread(self) -> Spread:

@@ -12,7 +12,8 @@ from rarescore.arrays import Array, Floats
 from rarescore.inputs.checks import LABEL
 from rarescore.inputs.rows import Batch, add_each
 from rarescore.inputs.sample import Sample
-from rarescore.tally.counting import assemble, checked_totals, negatives_around, tally_of
+from rarescore.tally.clusters import sizes_of
+from rarescore.tally.counting import assemble, check_class_totals, negatives_around, tally_of
 from rarescore.tally.distinct import distinct
 from rarescore.tally.search import locator
 from rarescore.tally.tally import Cells, Tally
@@ -22,7 +23,9 @@ _REWEIGHTED = "reweighted"
 
 def at_class_shares(samples: Sequence[Sample], shares: Sequence[float]) -> list[Sample]:
     """Reweight each class by one factor, to these shares of the same total."""
-    totals = np.array([checked_totals(tally_of(sample)).positives for sample in samples])
+    negatives, totals = np.array([sizes_of(sample).totals for sample in samples]).T
+    for own, rest in zip(totals, negatives, strict=True):
+        check_class_totals(own, rest)
     factors = np.divide(shares, sum(shares)) * totals.sum() / totals
     rows = samples[0].rows.derive(_REWEIGHTED, partial(_reweighted, samples[0].weight, factors))
     return [replace(sample, rows=rows, weight=_REWEIGHTED, memo={}) for sample in samples]

@@ -74,7 +74,7 @@ def variances_of_sums(sample: Sample, values: RowInfluence) -> Floats:
 def _summed_squares(sample: Sample, influence: RowInfluence) -> Floats:
     def of_rows(batch: Batch) -> Floats:
         values = influence(batch)
-        if sample.weight is not None or sample.negative_factor != 1:
+        if not sample.counts_rows:
             values *= sample.weights(batch)
         return values
 

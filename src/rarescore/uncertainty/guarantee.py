@@ -27,7 +27,7 @@ class Bounds:
     def __init__(self, sample: Sample, rule: str, design_effect: float) -> None:
         tally = tally_of(sample)
         self._rule = rule
-        self._totals = Confusion.of(tally.tp, tally.fp, tally.positives, tally.negatives)
+        self._totals = Confusion.at_cuts(tally)
         running = np.cumsum(squared_weights(sample, Cells.of(tally)), axis=0)
         squares = Confusion.of(*running[1::2].T[::-1], *running[-1, ::-1])
         sizes = sizes_of(sample)
