@@ -128,18 +128,16 @@ def test_the_demo():
     assert document["original"]["operating_points"][0]["threshold"] == 0.5
 
 
-def test_columns_are_guessed_only_where_one_fits():
-    result = run("report two.csv")
-    assert 'Using "fraud" as the label' in result.stderr
-    assert 'Using "score" as the score' in result.stderr
-    assert 'It could be "fraud", "status"' in run("report all.csv", 2).stderr
-    assert '"score", "rival", "amount"' in run("report all.csv --label fraud", 2).stderr
-
-
 def test_no_header_and_dropped_rows(folder):
     (folder / "bare.csv").write_text("1,0.9\n0,0.2\n0,\n1,0.4\n")
     assert "--drop-missing" in run("report bare.csv --no-header --label 1 --score 2", 2).stderr
-    assert as_json("report bare.csv --no-header --drop-missing")["n_dropped"] == 1
+    assert (
+        as_json("report bare.csv --no-header --label 1 --score 2 --drop-missing")["n_dropped"] == 1
+    )
+
+
+def test_a_requirement_on_calibration_leaves_the_gains_that_bins_asked_for():
+    assert len(as_json("report two.csv --bins 4 --require brier<1")["gains"]) == 4
 
 
 def test_requirements_set_the_exit_status():
@@ -182,6 +180,13 @@ def test_any_requirement_parses_or_is_refused(text):
         ("report two.csv --threshold nan", "give a number"),
         ("report two.csv --lang fr", "zh-TW"),
         (f"report all.csv {COLUMNS} --score rival", "use compare"),
+        ("report two.csv --threshold 0.2 --threshold 0.5", "--threshold is given 2 times"),
+        ("report all.csv --by day --by=country", "--by is given 2 times"),
+        ("stability two.csv two.csv --score a --score b", "--score is given 2 times"),
+        ("report two.csv --day-first --month-first", "--day-first or --month-first"),
+        ("report two.csv --log-fpr -o report.json", "--log-fpr goes with"),
+        ("stability two.csv two.csv --log-fpr -o drift.png", "draws none"),
+        ("report two.csv -o ~nosuchuser/report.json", "no folder"),
         ("threshold two.csv", "--min-precision"),
         ("threshold two.csv --direction lower --min-precision 0.9", "best attainable"),
     ],

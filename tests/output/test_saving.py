@@ -76,6 +76,24 @@ def test_an_unusable_path_is_refused(tmp_path, name, reason):
         check_target(tmp_path / name, [])
 
 
+@pytest.mark.skipif(os.name != "posix", reason="makes links and a named pipe")
+@pytest.mark.parametrize(
+    ("make", "reason"),
+    [
+        (lambda path: path.symlink_to(path), "symbolic links"),
+        (lambda path: path.symlink_to("absent/out.json"), "no folder"),
+        (lambda path: os.mkfifo(path), "pipe or a device"),
+        (Path.mkdir, "is a folder"),
+    ],
+)
+def test_only_a_plain_file_is_replaced(made, tmp_path, make, reason):
+    make(target := tmp_path / "out.json")
+    before = target.lstat()
+    with pytest.raises(rs.InputError, match=reason):
+        made("stability").save(target)
+    assert (target.lstat().st_ino, list(tmp_path.iterdir())) == (before.st_ino, [target])
+
+
 @pytest.mark.parametrize("link", [None, os.symlink, os.link])
 def test_an_input_is_never_overwritten(tmp_path, link):
     source = target = tmp_path / "scores.xlsx"

@@ -26,7 +26,7 @@ def main() -> None:
       rarescore demo -o demo.html
       rarescore report scored.csv --label fraud --score score -o report.html
 
-    Exit status is 0, 1 for an unmet --require, or 2 for bad input.
+    Exit status is 0, 1 for an unmet --require, 2 for bad input, or higher for other failures.
 
     \b
     For shell completion, add this to ~/.bashrc (or use zsh_source, fish_source):
@@ -101,7 +101,7 @@ def report(file: str, label: str | None, scores: tuple[str, ...], **given: Any) 
 @click.argument("file", type=click.Path(allow_dash=True, readable=False))
 @options.label_option
 @click.option(
-    "--score", metavar="COLUMN", help="The scores. Found for you if only one column fits."
+    "--score", metavar="COLUMN", help="The scores. Found for you if the name is a usual one."
 )
 @options.rule_options
 @options.class_options
@@ -164,7 +164,7 @@ def compare(file: str, label: str | None, scores: tuple[str, ...], **given: Any)
 @click.argument("reference", type=click.Path(allow_dash=True, readable=False))
 @click.argument("current", type=click.Path(allow_dash=True, readable=False))
 @click.option(
-    "--score", metavar="COLUMN", help="The scores. Found for you if only one column fits."
+    "--score", metavar="COLUMN", help="The scores. Found for you if the name is a usual one."
 )
 @click.option("--bins", type=int, help="How many quantile bins.  [default: 10]")
 @options.row_options
@@ -181,6 +181,8 @@ def stability(reference: str, current: str, score: str | None, **given: Any) -> 
     from rarescore.cli.guessing import guess_score
     from rarescore.results.stability import stability as measure_stability
 
+    if given["log_fpr"]:
+        raise InputError("--log-fpr is for ROC charts, and stability draws none.")
     delivery = Delivery(given)
     sources = [_open(file, given, delivery) for file in (reference, current)]
     score = guess_score(sources[0], given) if score is None else score
@@ -237,7 +239,7 @@ def _evaluate_classes(
                 "class; to compare models, use rarescore compare."
             )
     classes = list(scores) if labels is None else labels.split(",")
-    label = guess_class_column(source, classes) if label is None else label
+    label = guess_class_column(source, scores, classes, keywords) if label is None else label
     return evaluate_multiclass(label, list(scores), classes, data=source, **keywords)
 
 
@@ -255,7 +257,7 @@ def _sections(given: dict[str, Any], delivery: Delivery) -> dict[str, Any]:
     bins, risks = given["bins"], given["risks"]
     calibration = given["calibration"] or delivery.needs_calibration
     wanted = {
-        "gains": (given["gains"] or (bins is not None and not calibration), bins),
+        "gains": (given["gains"] or (bins is not None and not given["calibration"]), bins),
         "calibration": (calibration, bins),
         "net_benefit": (given["net_benefit"] or risks is not None, risks),
     }

@@ -9,7 +9,8 @@ from typing import Any
 import click
 
 from rarescore.cli.requirements import Requirement
-from rarescore.cli.running import UNMET, clear_progress, note
+from rarescore.cli.running import PRINTING_FAILURES, UNMET, clear_progress, note
+from rarescore.errors import InputError
 from rarescore.output.language import words_in
 from rarescore.output.saving import check_target, json_bytes
 
@@ -22,6 +23,10 @@ class Delivery:
         self._lang, self._log_fpr = given.pop("lang"), given.pop("log_fpr")
         self._requirements = [Requirement.parse(text) for text in given.pop("requirements", ())]
         words_in(self._lang)
+        if self._log_fpr and all(
+            Path(output).suffix.lower() in (".json", ".xlsx") for output in self._outputs
+        ):
+            raise InputError("--log-fpr goes with -o and a .html, .png, .svg or .pdf file.")
 
     @property
     def needs_calibration(self) -> bool:
@@ -38,6 +43,21 @@ class Delivery:
             document["requirements"] = outcomes
         for output in self._outputs:
             result.save(output, lang=self._lang, log_fpr=self._log_fpr, **contents)
+        unmet = [outcome for outcome in outcomes if not outcome["met"]]
+        try:
+            self._print(document)
+        except PRINTING_FAILURES:
+            if not unmet:  # a closed pipe must not hide a failed gate
+                raise
+        for output in self._outputs:
+            note(f"Wrote {click.format_filename(output)}")
+        for outcome in unmet:
+            value = "undefined" if outcome["value"] is None else f"{float(outcome['value']):.7g}"
+            note(f"Requirement not met: {outcome['requirement']} (it is {value}).")
+        if unmet:
+            raise click.exceptions.Exit(UNMET)
+
+    def _print(self, document: dict[str, Any]) -> None:
         clear_progress()
         if self._as_json:
             click.echo(json_bytes(document), nl=False)
@@ -45,11 +65,3 @@ class Delivery:
             from rarescore.output.terminal import print_summary
 
             print_summary(document, self._lang)
-        for output in self._outputs:
-            note(f"Wrote {click.format_filename(output)}")
-        unmet = [outcome for outcome in outcomes if not outcome["met"]]
-        for outcome in unmet:
-            value = "undefined" if outcome["value"] is None else f"{float(outcome['value']):.7g}"
-            note(f"Requirement not met: {outcome['requirement']} (it is {value}).")
-        if unmet:
-            raise click.exceptions.Exit(UNMET)

@@ -1,22 +1,28 @@
-"""Find the label and score columns when the user names none and only one column can be meant."""
+"""Find the label and score columns that the user left out, where name and contents both agree.
+
+Contents are judged leniently. A column with a stray cell is still the one that was meant, and
+reading it then names that cell.
+"""
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
+from rarescore.cli.column_names import LABEL, NOT_A_MEASURE, SCORE, TRUTH, Vocabulary, mentions
 from rarescore.cli.running import note
 from rarescore.errors import InputError, quoted
 from rarescore.inputs.categories import encode
 from rarescore.inputs.containers import as_column
 from rarescore.inputs.files import FileSource
-from rarescore.inputs.files.source import PREVIEW_ROWS
 from rarescore.inputs.labels import folded
 from rarescore.inputs.source import find_column, listed
 
-_NAME_COLUMNS = ("sample_weight", "cluster", "by", "date", "cost_fp", "cost_fn")
+_OPTIONS_THAT_NAME_COLUMNS = ("sample_weight", "cluster", "by", "date", "cost_fp", "cost_fn")
+_MOST_STRAY_SHARE = 0.05
 
 
 def guess_columns(
@@ -24,78 +30,149 @@ def guess_columns(
 ) -> tuple[str, Sequence[str]]:
     if label is not None and scores:
         return label, scores
-    preview = _Preview(source, [label, *scores, *map(given.get, _NAME_COLUMNS)])
-    if label is None:
-        label = _only(source, "label", preview.possible_labels(given.get("pos_label")))
-        preview.values.pop(label)
-    return label, scores or [_only(source, "score", preview.possible_scores())]
+    preview = _Preview(source, [label, *scores], given)
+    if label is not None:
+        return label, [preview.score()]
+    label = preview.label(given.get("pos_label"))
+    scores = scores or [preview.score()]
+    for score in scores:
+        if _is_cut_from(preview.cells(label), preview.cells(score)):
+            _refuse_prediction(label, f"{quoted(score)} cut at a threshold")
+    return label, scores
 
 
 def guess_score(source: FileSource, given: Mapping[str, Any]) -> str:
-    return _only(source, "score", _Preview(source, map(given.get, _NAME_COLUMNS)).possible_scores())
+    return _Preview(source, [], given).score()
 
 
-def guess_class_column(source: FileSource, classes: Sequence[str]) -> str:
-    known = set(map(folded, classes))
-    values = _Preview(source, []).values
-    return _only(
-        source, "label", [name for name in values if values[name] and set(values[name]) <= known]
-    )
-
-
-def _only(source: FileSource, role: str, candidates: Sequence[str]) -> str:
-    if len(candidates) == 1:
-        note(f"Using {quoted(candidates[0])} as the {role}: it is the only column that fits.")
-        return candidates[0]
-    hint = source.encoding_hint
-    found = (
-        f"It could be {listed(candidates)}"
-        if candidates
-        else f"None fits among {listed(source.columns)}"
-    )
-    raise InputError(f"Which column is the {role}? {found}. Name it with --{role}. {hint}".strip())
+def guess_class_column(
+    source: FileSource, scores: Sequence[str], classes: Sequence[str], given: Mapping[str, Any]
+) -> str:
+    preview, meanings = _Preview(source, scores, given), [folded(name) for name in classes]
+    label = preview.class_column(meanings)
+    rows = zip(preview.cells(label), *map(preview.cells, scores), strict=False)
+    if all(
+        all(map(_is_number, row)) and (cell, max(row)) in zip(meanings, row, strict=False)
+        for cell, *row in rows
+    ):
+        _refuse_prediction(label, "the class with the highest score")
+    return label
 
 
 class _Preview:
-    """The meanings of the first rows of each column that no option has claimed."""
+    """The meanings of the first rows, and their counts in each column that is not yet claimed."""
 
-    def __init__(self, source: FileSource, claimed: Iterable[object]) -> None:
-        hint = source.encoding_hint
-        used = {
-            find_column(name, source.columns, hint=hint)
-            for name in claimed
-            if isinstance(name, str)
-        }
-        self.values: dict[str, list[Any]] = {}
-        self._is_partial = False
+    def __init__(
+        self, source: FileSource, claimed: Iterable[object], given: Mapping[str, Any]
+    ) -> None:
+        self._source, self._cells = source, {}
         for name, array in source.preview().items():
-            self._is_partial = len(array) >= PREVIEW_ROWS
-            if name and name not in used and not array.type.num_fields:
-                codes, names = encode(as_column(array, "values"))
-                meanings = np.array([*map(folded, names), None], dtype=object).take(codes)
-                self.values[name] = [value for value in meanings.tolist() if value is not None]
-
-    def possible_labels(self, pos_label: str | None) -> list[str]:
-        # A rare class may not show in the first rows at all.
-        sizes = (1, 2) if self._is_partial else (2,)
-        found = [name for name, values in self.values.items() if len(set(values)) in sizes]
-        if pos_label is None:
-            return found
-        named = folded(pos_label)
-        return [
-            name for name in found if named in self.values[name] or len(set(self.values[name])) == 1
-        ] or found
-
-    def possible_scores(self) -> list[str]:
-        numeric = {
-            name: values
-            for name, values in self.values.items()
-            if values
-            and all(isinstance(value, int | float) for value in values)
-            and not _counts_rows(values)
+            if name and not array.type.num_fields:
+                codes, values = encode(as_column(array, "values"))
+                meanings = np.array([*map(folded, values), None], dtype=object)
+                self._cells[name] = meanings.take(codes).tolist()
+        names = [*claimed, *map(given.get, _OPTIONS_THAT_NAME_COLUMNS)]
+        used = {self._find(name) for name in names if isinstance(name, str)}
+        self._free = {
+            name: Counter(cell for cell in cells if cell is not None)
+            for name, cells in self._cells.items()
+            if name not in used
         }
-        return [name for name, values in numeric.items() if len(set(values)) > 2] or list(numeric)
+
+    def cells(self, name: str) -> list[Any]:
+        return self._cells.get(self._find(name), [])
+
+    def label(self, pos_label: str | None) -> str:
+        # A rare class may not show in the first rows at all.
+        columns = [
+            name
+            for name, counts in self._free.items()
+            if pos_label is None or folded(pos_label) in counts or _is_mostly(counts, 1)
+        ]
+        fitting = [
+            name
+            for name, counts in self._free.items()
+            if (len(counts) == 3 or _is_mostly(counts, 2))
+            and (len(counts) > 1 or LABEL.fits(name))
+            and not SCORE.fits(name)
+        ]
+        return self._claim("label", LABEL, columns or list(self._free), fitting)
+
+    def class_column(self, classes: Sequence[Any]) -> str:
+        fitting = [
+            name
+            for name, counts in self._free.items()
+            if 2 * sum(counts[each] for each in classes) > counts.total() and not SCORE.fits(name)
+        ]
+        return self._claim("label", LABEL, list(self._free), fitting)
+
+    def score(self) -> str:
+        # Two values are a predicted class, which serves only where no finer score is named.
+        fine = [name for name, counts in self._free.items() if sum(map(_is_number, counts)) > 2]
+        has_fine = any(map(SCORE.fits, fine))
+        columns = fine if has_fine else list(self._free)
+        fitting = [
+            name
+            for name, counts in self._free.items()
+            if 2 * sum(n for value, n in counts.items() if _is_number(value)) > counts.total()
+            and (SCORE.fits(name) or (name in fine and not _counts_rows(self._cells[name])))
+        ]
+        return self._claim("score", SCORE, columns, fitting)
+
+    def _claim(self, role: str, words: Vocabulary, columns: list[str], fitting: list[str]) -> str:
+        """A plain name outranks columns that only their contents suggest. A mere hint does not."""
+        named = [name for name in columns if words.fits(name)]
+        fitting = [name for name in fitting if not mentions(name, NOT_A_MEASURE)]
+        if any(map(words.is_plain, named)):
+            candidates = [name for name in named if words.is_plain(name) or name in fitting]
+        else:
+            candidates = [name for name in columns if name in named or name in fitting]
+        if len(candidates) == 1 and (name := candidates[0]) in named and name in fitting:
+            note(f"Using {quoted(name)} as the {role}, by its name and contents.")
+            del self._free[name]
+            return name
+        found = (
+            f"It could be {listed(candidates)}"
+            if candidates
+            else f"None fits among {listed(self._source.columns)}"
+        )
+        hint = self._source.encoding_hint
+        raise InputError(
+            f"Which column is the {role}? {found}. Name it with --{role}. {hint}".strip()
+        )
+
+    def _find(self, name: str) -> str:
+        return find_column(name, self._source.columns, hint=self._source.encoding_hint)
 
 
-def _counts_rows(values: Sequence[Any]) -> bool:
-    return len(values) > 2 and all(value == values[0] + row for row, value in enumerate(values))
+def _is_number(value: Any) -> bool:
+    return isinstance(value, int | float)
+
+
+def _is_mostly(counts: Counter[Any], n_values: int) -> bool:
+    commonest = sum(n for _, n in counts.most_common(n_values))
+    return commonest > (1 - _MOST_STRAY_SHARE) * counts.total()
+
+
+def _counts_rows(cells: Sequence[Any]) -> bool:
+    return _is_number(cells[0]) and all(cell == cells[0] + row for row, cell in enumerate(cells))
+
+
+def _is_cut_from(labels: Sequence[Any], scores: Sequence[Any]) -> bool:
+    by_label: dict[Any, list[float]] = {}
+    for label, score in zip(labels, scores, strict=False):
+        if label is not None and _is_number(score):
+            by_label.setdefault(label, []).append(score)
+    if len(by_label) != 2:
+        return False
+    lower, upper = sorted((min(values), max(values)) for values in by_label.values())
+    # Rounding the scores for the file can leave both classes on the threshold itself.
+    return lower[1] < upper[0] or lower[0] < lower[1] == upper[0] < upper[1]
+
+
+def _refuse_prediction(label: str, origin: str) -> None:
+    if not mentions(label, TRUTH):
+        raise InputError(
+            f"{quoted(label)} is exactly {origin}, so it may be the prediction and not the truth. "
+            "Name the true classes with --label, even if they are that column."
+        )

@@ -86,7 +86,9 @@ class_options = _group(
     ),
     click.option("--prevalence", type=float, help="The positives' share of the real population."),
 )
-label_option = _column("--label", help="The true classes. Found for you if only one column fits.")
+label_option = _column(
+    "--label", help="The true classes. Found for you if the name is a usual one."
+)
 
 RULE = (
     "maximize", "beta", "min_precision", "min_recall", "max_fpr", "confidence", "max_flagged",
@@ -125,7 +127,7 @@ output_options = _group(
         "--output",
         "outputs",
         multiple=True,
-        type=click.Path(),
+        type=click.Path(readable=False),
         help="Also write .html, .xlsx, .json, .png, .svg or .pdf. Repeatable.",
     ),
     click.option("--lang", default="en", metavar="LANG", help="en, zh-TW or zh-CN."),

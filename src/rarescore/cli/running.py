@@ -1,49 +1,134 @@
-"""What surrounds every command: its exit status, and progress on a terminal."""
+"""What surrounds every command: its exit status, Ctrl-C, and progress on a terminal."""
 
 from __future__ import annotations
 
 import io
+import os
+import signal
 import sys
+import threading
 import time
 import warnings
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from contextvars import copy_context
-from typing import Any
+from typing import Any, NoReturn
 
 import click
 
 from rarescore import runtime
 from rarescore.errors import InputError
+from rarescore.output.saving import discard_drafts
 
-UNMET, BAD_INPUT, INTERRUPTED = 1, 2, 130
+UNMET, BAD_INPUT, SYSTEM_FAILURE, BUG, INTERRUPTED, CLOSED_PIPE = 1, 2, 3, 4, 130, 141
+# Click and Rich answer a closed pipe by exiting with 1 themselves.
+PRINTING_FAILURES = (OSError, SystemExit)
 _QUIET_SECONDS = 1.0
 _REDRAW_SECONDS = 0.1
 
 
-class Commands(click.Group):
-    def invoke(self, ctx: click.Context) -> Any:
-        return copy_context().run(self._invoke, ctx)
+class _Command(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """Refuse a second value for an option that holds one, where Click would keep the last."""
+        _, _, given = self.make_parser(ctx).parse_args(list(args))
+        for option, times in Counter(given).items():
+            is_switch = getattr(option, "is_flag", False) and not option.secondary_opts
+            if times > 1 and not (option.multiple or is_switch or ctx.resilient_parsing):
+                name = " or ".join(option.opts + option.secondary_opts)
+                ctx.fail(f"{name} is given {times} times, but takes one value. Give it once.")
+        return super().parse_args(ctx, args)
 
-    def _invoke(self, ctx: click.Context) -> Any:
+
+class Commands(click.Group):
+    """Python and Click exit with 1 for any failure. Here that status is an unmet requirement."""
+
+    command_class = _Command
+
+    def main(self, *args: Any, **keywords: Any) -> NoReturn:
+        with _exiting_on_interrupt():
+            status = copy_context().run(self._status, *args, **keywords)
+            for stream in filter(None, (sys.stdout, sys.stderr)):
+                try:
+                    stream.flush()
+                except OSError:  # Python would try again on its way out, and change the status
+                    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        sys.exit(status)
+
+    def _status(self, *args: Any, **keywords: Any) -> int:
+        # On Windows Click would expand even a quoted glob, which is ours to read as one table.
+        keywords |= {"standalone_mode": False, "windows_expand_args": False}
         runtime.on_command_line.set(True)
         if isinstance(sys.stdout, io.TextIOWrapper):  # names that the terminal cannot show
             sys.stdout.reconfigure(errors="backslashreplace")
-        if sys.stderr.isatty():
+        if sys.stderr and sys.stderr.isatty():
             runtime.progress.set(_ProgressLine())
         try:
             with warnings.catch_warnings():
                 warnings.showwarning = lambda message, *_, **__: note(f"Note: {message}")
-                return super().invoke(ctx)
-        except InputError as error:
+                return super().main(*args, **keywords) or 0
+        except SystemExit as stop:
+            return CLOSED_PIPE if stop.code else 0
+        except click.Abort as error:  # how Click passes on a KeyboardInterrupt or an EOFError
+            return _explain(error.__cause__ or error)
+        except BaseException as error:  # a panic in a Rust library is no Exception
+            return _explain(error)
+
+
+def _explain(error: BaseException) -> int:
+    """Say what went wrong, and give its exit status."""
+    match error:
+        case click.ClickException():
+            with suppress(OSError):
+                error.show()
+            return BAD_INPUT
+        case InputError():
             note(f"Error: {error}")
-            ctx.exit(BAD_INPUT)
-        except KeyboardInterrupt:  # click's own status for this, 1, is an unmet requirement here
-            note("Interrupted.")
-            ctx.exit(INTERRUPTED)
+            return BAD_INPUT
+        case MemoryError():
+            note("Error: There is not enough memory.")
+            return SYSTEM_FAILURE
+        case OSError():
+            note(f"Error: Reading or writing failed: {error}.")
+            return SYSTEM_FAILURE
+        case KeyboardInterrupt():
+            return INTERRUPTED
+    import traceback
+
+    note("".join(traceback.format_exception(error)) + "This is a bug in rarescore.")
+    return BUG
+
+
+@contextmanager
+def _exiting_on_interrupt() -> Iterator[None]:
+    """Exit from the handler itself, because a KeyboardInterrupt can be lost.
+
+    Python drops one that is raised in a finalizer or a C callback, and imports run many of those.
+    """
+
+    def stop(*_: object) -> NoReturn:
+        discard_drafts()
+        with suppress(OSError):
+            os.write(2, b"\nInterrupted.\n")
+        os._exit(INTERRUPTED)
+
+    usual = signal.getsignal(signal.SIGINT)
+    is_ours = usual is signal.default_int_handler and (
+        threading.current_thread() is threading.main_thread()
+    )
+    if is_ours:
+        signal.signal(signal.SIGINT, stop)
+    try:
+        yield
+    finally:
+        if is_ours:
+            signal.signal(signal.SIGINT, usual)
 
 
 def note(message: str) -> None:
-    clear_progress()
-    click.echo(message, err=True)
+    with suppress(OSError):  # the work and its status matter more than a note
+        clear_progress()
+        click.echo(message, err=True)
 
 
 def clear_progress() -> None:

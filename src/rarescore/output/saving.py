@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import shutil
+import stat
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -17,23 +18,35 @@ if TYPE_CHECKING:
 
 EXTENSIONS = (".html", ".xlsx", ".json", ".png", ".svg", ".pdf")
 
+_drafts: set[Path] = set()
+
 
 def check_target(path: str | os.PathLike[str], inputs: Iterable[Path] = ()) -> Path:
     """Refuse a path that cannot or must not be written, before any long work."""
-    target = Path(path).expanduser()
+    target = Path(os.path.expanduser(path))
     name = quoted(target.name)
-    if os.path.exists(target) and any(each.exists() and target.samefile(each) for each in inputs):
+    try:
+        mode = target.stat().st_mode
+    except (FileNotFoundError, NotADirectoryError):
+        mode = None
+    except (OSError, ValueError) as error:
+        raise _cannot_write(target, getattr(error, "strerror", error)) from error
+    if mode and any(each.exists() and target.samefile(each) for each in inputs):
         raise InputError(f"{name} is an input file and will not be overwritten. Use another name.")
     if target.suffix.lower() not in EXTENSIONS:
         raise InputError(
             f"The name {name} does not say what to write. End it in one of {', '.join(EXTENSIONS)}."
         )
-    if os.path.isdir(target):
-        raise InputError(f"{name} is a folder. Give the name of a file to write.")
-    if not os.path.isdir(target.parent):
+    if mode and not stat.S_ISREG(mode):
+        kind = "a folder" if stat.S_ISDIR(mode) else "a pipe or a device"
+        raise InputError(f"{name} is {kind}. Give the name of a file to write.")
+    folder = target.resolve().parent if target.is_symlink() else target.parent
+    if not os.path.isdir(folder):
         raise InputError(
-            f"There is no folder {quoted(str(target.parent))} to write {name} in. Create it first."
+            f"There is no folder {quoted(str(folder))} to write {name} in. Create it first."
         )
+    if not os.access(folder, os.W_OK) or (mode and not os.access(target, os.W_OK)):
+        raise _cannot_write(target, "it or its folder is read-only")
     return target
 
 
@@ -46,7 +59,13 @@ def save(
     try:
         _replace(target.resolve(), content)
     except OSError as error:
-        raise InputError(f"Cannot write {quoted(str(target))}: {error.strerror}.") from error
+        raise _cannot_write(target, error.strerror) from error
+
+
+def discard_drafts() -> None:
+    """Remove the files being written, for a process that is about to exit without unwinding."""
+    for draft in list(_drafts):
+        draft.unlink(missing_ok=True)
 
 
 def json_bytes(document: Document) -> bytes:
@@ -74,10 +93,17 @@ def _render(report: Report, extension: str, words: Words, log_fpr: bool) -> byte
 def _replace(target: Path, content: bytes) -> None:
     # Not tempfile, whose files only their owner may read.
     draft = target.with_name(f".rarescore-{os.urandom(6).hex()}.tmp")
+    _drafts.add(draft)
     try:
-        draft.write_bytes(content)
-        if target.exists():
+        if target.exists():  # first, so that a private report is never readable by others
+            draft.touch(0o600)
             shutil.copymode(target, draft)
+        draft.write_bytes(content)
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
+        _drafts.discard(draft)
+
+
+def _cannot_write(target: Path, reason: object) -> InputError:
+    return InputError(f"Cannot write {quoted(str(target))}: {reason}.")
