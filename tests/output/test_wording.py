@@ -55,7 +55,7 @@ def test_a_reversed_finding_offers_the_other_direction(direction, cure):
         ("rows_dropped", {"rows": 1200}, "1,200 rows with missing values were dropped"),
         ("few_positives", {"rows": 7, "effective": 7, "needed": 20}, "only 7 positives"),
         ("few_positives", {"rows": 90, "effective": 12.0, "needed": 20}, "count as only 12"),
-        ("empty_bins", {"count": 2, "floor": 0.0001}, "floored at 0.010%"),
+        ("empty_bins", {"count": 2, "floor": 0.0001}, "2 bins are empty"),
         ("infinite_log_loss", {"rows": 3}, "3 rows have a probability"),
     ],
 )

@@ -62,3 +62,9 @@ def test_chinese_sheets(made, tmp_path):
     book = workbook_of(made("demo"), tmp_path, lang="zh-TW")
     assert book.sheetnames[:2] == ["摘要", "圖表"]
     assert "混淆矩陣（十倍負類）" in book.sheetnames
+
+
+def test_a_lone_surrogate_is_written_as_its_escape(made, rows, tmp_path):
+    names = np.array(["a", "\udcff"], object)[np.arange(len(rows)) % 2]
+    book = workbook_of(made("evaluation").by(names), tmp_path)
+    assert [row["Segment"] for row in records(book["Segments"])] == ["a", "\\udcff"]

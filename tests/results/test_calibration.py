@@ -79,3 +79,10 @@ def test_net_benefit_keeps_the_order_given():
         assert row["model"] == pytest.approx((worth * (row["threshold"] <= SCORES)).mean())
         assert row["treat_all"] == pytest.approx(worth.mean())
     assert table["threshold"].tolist() == [0.3, 0, 0.1, 0.999]
+
+
+def test_an_edge_at_one_ends_the_scale_and_adds_no_bin():
+    ev = rs.evaluate([0, 0, 1, 0, 1, 1], [0, 0.2, 0.4, 0.5, 0.9, 1])
+    assert ev.calibration([0, 0.5, 1]).table["rows"].tolist() == [3, 3]
+    assert ev.gains([0, 0.5, 1])["rows"].tolist() == [3, 3]
+    assert len(ev.calibration().table) == 6

@@ -188,3 +188,11 @@ def test_thresholds_print_short_where_that_is_safe():
 def test_bad_rules_name_their_cause(rule, cause):
     with pytest.raises(rs.InputError, match=cause):
         rs.evaluate([0, 1, 0, 1], [1, 2, 3, 4]).choose(**rule)
+
+
+def test_a_day_whose_rows_weigh_nothing_earns_no_budget():
+    days = ["2024-01-01"] * 4 + ["2024-01-02", None]
+    weights = [1, 1, 1, 1, 0, 0]
+    ev = rs.evaluate([0, 1, 0, 1, 0, 0], [0.1, 0.9, 0.2, 0.8, 0.7, 0.3], sample_weight=weights)
+    point = ev.choose(max_flagged=2, date=days)
+    assert (point.flagged, point.periods["count"]) == (2, 1)

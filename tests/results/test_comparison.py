@@ -111,3 +111,18 @@ def test_holm():
 def test_bad_requests(call, cause):
     with pytest.raises(rs.InputError, match=cause):
         call(rs.compare(Y, {"a": GOOD, "b": POOR}))
+
+
+def test_a_rule_is_used_or_refused():
+    y, scores = scored(900)
+    models = rs.compare(y, {"a": scores, "b": scores.round(1)})
+    for call in models.tests, models.to_dict:
+        with pytest.raises(TypeError, match="confidense"):
+            call(min_recall=0.5, confidense=0.95)
+    ticks = models.plot("differences", max_flagged=50).get_yticklabels()
+    assert "Recall" in [tick.get_text() for tick in ticks]
+
+
+def test_names_that_read_alike_are_refused():
+    with pytest.raises(rs.InputError, match="different models"):
+        rs.compare([0, 1], {1: [0, 1], "1": [1, 0]})

@@ -2,6 +2,7 @@ import json
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from oracles import cases, scored
@@ -166,3 +167,20 @@ def test_the_demo_reproduces_the_classic_tables():
     assert round(first.roc_auc, 3) == round(second.roc_auc, 3) == 0.743
     assert second.average_precision == pytest.approx(first.average_precision / 2, rel=0.02)
     assert round(second.at(0.5).precision, 2) == 0.63
+
+
+@given(cases())
+def test_every_threshold_of_a_curve_gives_its_own_rates(case):
+    ev = rs.evaluate(case.y, case.scores, **case.keywords())
+    for corner in ev.roc_curve():
+        point = ev.at(
+            None if corner["thresholds"] != corner["thresholds"] else corner["thresholds"]
+        )
+        assert (point.fpr, point.recall) == pytest.approx((corner["fpr"], corner["tpr"]))
+
+
+def test_a_table_makes_a_data_frame():
+    table = rs.evaluate(Y, SCORES).gains()
+    pd.testing.assert_frame_equal(pd.DataFrame(table), table.to_pandas())
+    assert "lift" in table
+    assert list(dict(table)) == table.columns

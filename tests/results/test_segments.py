@@ -109,3 +109,19 @@ def test_too_many_segments_are_refused(monkeypatch):
     monkeypatch.setattr(module, "MOST_SEGMENTS", 100)
     with pytest.raises(rs.InputError, match=r"more than 100 different values.*Group them"):
         rs.evaluate(Y, SCORES).by(SCORES)
+
+
+def test_the_text_missing_is_a_segment_apart_from_the_gaps():
+    y, scores = scored(900)
+    table = rs.evaluate(y, scores).by(["(missing)", "a", None] * 300).table()
+    assert table["segment"].tolist() == ["(missing)", "a", "((missing))"]
+    assert (table["n_positive"] + table["n_negative"]).tolist() == [300] * 3
+
+
+def test_another_evaluations_point_counts_as_its_threshold():
+    y, scores = scored(900)
+    point = rs.evaluate(y, scores, direction="lower").at(0.2)
+    ev, halves = rs.evaluate(y, scores), np.arange(900) % 2
+    assert list(ev.by(halves, threshold=point).table()) == list(
+        ev.by(halves, threshold=0.2).table()
+    )

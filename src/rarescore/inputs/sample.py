@@ -22,7 +22,9 @@ class Scale:
     lower: bool = False
 
     def oriented(self, scores: Array) -> Array:
-        scores = scores.astype(self.dtype, copy=False)
+        if scores.dtype != self.dtype:
+            with np.errstate(over="ignore"):
+                scores = scores.astype(self.dtype)
         if scores.dtype.kind == "b":
             scores = scores.view(np.uint8)
         elif scores.dtype == np.float16:
@@ -113,7 +115,12 @@ class Sample:
         return {**self.__dict__, "memo": kept}
 
 
-def on_one_scale(samples: Sequence[Sample]) -> list[Sample]:
-    """Give the samples' scores one type, so that they can be compared with each other."""
-    dtype = np.result_type(*{sample.scale.dtype for sample in samples})
+def on_one_scale(samples: Sequence[Sample], *, narrow: bool = False) -> list[Sample]:
+    """Give the samples' scores one type, so that they can be compared with each other.
+
+    With `narrow`, floats take the narrowest of their types, in which 0.1 is one value in all.
+    """
+    dtypes = {sample.scale.dtype for sample in samples}
+    are_floats = all(dtype.kind == "f" for dtype in dtypes)
+    dtype = min(dtypes) if narrow and are_floats else np.result_type(*dtypes)
     return [replace(sample, scale=replace(sample.scale, dtype=dtype)) for sample in samples]

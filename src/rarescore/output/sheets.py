@@ -40,6 +40,7 @@ class Sheets:
         return sheet
 
     def write_text(self, sheet: Any, row: int, column: int, text: str, **look: Any) -> None:
+        text = text.encode(errors="backslashreplace").decode()  # XML has no lone surrogates
         if text.startswith("<r>") and text.endswith("</r>"):
             # XlsxWriter takes such a string for its own markup, unless it comes in pieces.
             sheet.write_rich_string(row, column, text[0], text[1], text[2:], self._format(**look))

@@ -12,13 +12,14 @@ from rarescore.errors import InputError, option
 from rarescore.inputs.sample import Sample
 from rarescore.measures.bands import band_starts, equal_bands
 from rarescore.options import checked_count
+from rarescore.results.findings import probability_obstacle
 from rarescore.tally.order import cell_ranges, cells_around, landmarks, scores_crossing
 from rarescore.tally.spread import Spread, spread_of
 from rarescore.uncertainty.interval import Interval
 from rarescore.uncertainty.rates import share_limits
 
 MOST_BANDS = 1000
-_MOST_GRADES = 25
+MOST_GRADES = 25
 
 
 class Bands(NamedTuple):
@@ -48,8 +49,15 @@ def bands_of(sample: Sample, bins: object) -> Bands:
     if isinstance(bins, Real):
         count = checked_count("bins", bins, 1, MOST_BANDS)
         cuts = np.unique(scores_crossing(sample, np.arange(count) / count, of_total=True))[::-1]
-    else:
-        count, cuts = 0, cuts_for(sample, checked_thresholds("bins", bins))
+        return bands_around(sample, cuts, count)
+    thresholds = checked_thresholds("bins", bins)
+    if len(thresholds) > 1 and probability_obstacle(sample) is None:
+        thresholds = thresholds[thresholds != 1]  # the end of the scale, not a band of its own
+    return bands_around(sample, cuts_for(sample, thresholds))
+
+
+def bands_around(sample: Sample, cuts: Array, count: int = 0) -> Bands:
+    """`count` equal bands or, without one, a band down to each cut."""
     cells, (occupied, lowest, highest) = cells_around(sample, cuts), cell_ranges(sample, cuts)
     weights = cells.positives + cells.negatives
     bands = equal_bands(weights, count) if count else np.arange(len(weights)) // 2
@@ -85,12 +93,12 @@ def cuts_for(sample: Sample, thresholds: Array) -> Array:
     return np.unique(np.array([cut for cut in cuts if cut is not None], dtype))[::-1]
 
 
-def grades(sample: Sample) -> Array | None:
-    """Every distinct score, if they are few enough to be grades."""
+def grade_cuts(sample: Sample) -> Array | None:
+    """A cut at every distinct score, if they are few enough to be grades."""
     cuts = landmarks(sample)
-    while len(cuts) <= _MOST_GRADES:
+    while len(cuts) <= MOST_GRADES:
         occupied, _, highest = cell_ranges(sample, cuts)
         if not occupied[::2].any():
-            return sample.scale.scores(cuts)
+            return cuts
         cuts = highest[occupied]
     return None

@@ -10,7 +10,7 @@ import numpy as np
 from rarescore.errors import InputError
 from rarescore.inputs.sample import Sample
 from rarescore.tally.flagging import loosest_within
-from rarescore.tally.groups import flagged_by_group, rows_by_group
+from rarescore.tally.groups import flagged_by_group, weighty_rows_by_group
 
 MOST_PERIODS = 30_000
 _PERIOD = "period"
@@ -25,7 +25,7 @@ def choose_within_budget(
     per = per or "day"
     rows, names = sample.rows.with_categories(_PERIOD, date, "dates", per=per, limit=MOST_PERIODS)
     dated = replace(sample, rows=rows, memo={})
-    sizes = rows_by_group(dated, _PERIOD, len(names)).sum(axis=1)
+    sizes = weighty_rows_by_group(dated, _PERIOD, len(names))
     if names[-1] is None and sizes[-1]:
         raise InputError(
             f"The date is missing for {sizes[-1]:,} of the rows, so they belong to no {per}. "

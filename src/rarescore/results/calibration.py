@@ -12,7 +12,7 @@ from rarescore.errors import InputError, option, quoted
 from rarescore.inputs.sample import Sample
 from rarescore.measures.calibration import NO_FIT, Fit, logistic_fit
 from rarescore.measures.confusion import Confusion
-from rarescore.results.bands import bands_of, checked_thresholds, cuts_for, grades
+from rarescore.results.bands import bands_around, bands_of, checked_thresholds, cuts_for, grade_cuts
 from rarescore.results.findings import Finding, about_certainty, probability_obstacle
 from rarescore.results.result import Immutable
 from rarescore.results.table import Table
@@ -114,9 +114,10 @@ def _fits(sample: Sample) -> tuple[Fit, Fit]:
 
 
 def _reliability(sample: Sample, bins: object) -> Table:
-    if bins is None:
-        bins = 10 if (each_grade := grades(sample)) is None else each_grade
-    bands = bands_of(sample, bins)
+    if bins is None and (grades := grade_cuts(sample)) is not None:
+        bands = bands_around(sample, grades)
+    else:
+        bands = bands_of(sample, 10 if bins is None else bins)
     sums = np.add.reduceat(score_sums(sample, bands.cuts), bands.starts)
     rows = [
         {**outline, "expected": sums[band] / outline["rows"], "observed": bands.rate(band)}

@@ -60,6 +60,9 @@ def choose(sample: Sample, costs: Costs | None, given: Mapping[str, Any]) -> Cho
 
 
 def _check_keywords(rules: list[str], given: Mapping[str, Any], has_costs: bool) -> None:
+    known = ("maximize", *LIMITS, "max_flagged", "beta", "confidence", "date", "per")
+    if unknown := [keyword for keyword in given if keyword not in known]:
+        raise TypeError(f"There is no keyword {unknown[0]!r}. A rule takes {', '.join(known)}.")
     if len(rules) > 1:
         raise InputError(f"Give one rule, not {' and '.join(map(option, rules))}.")
     if not rules and not has_costs:

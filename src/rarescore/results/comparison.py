@@ -53,7 +53,7 @@ def compare(
     `missing="drop"`, a row that any model lacks is dropped for all.
     """
     columns = named_columns(y_scores, by_name=data is not None)
-    if columns is None or not 2 <= len(columns) <= MOST_MODELS:
+    if columns is None or not 2 <= len(set(map(str, columns))) == len(columns) <= MOST_MODELS:
         raise InputError(
             f"Give 2 to {MOST_MODELS} different models: a dict of scores by name or, with a file "
             "or frame, a list of its columns."
@@ -242,7 +242,7 @@ class Comparison(Several):
         )
 
     def _charts(self, **contents: Any) -> Mapping[str, Callable[[], list[Any]]]:
-        return {"differences": lambda: [self.to_dict()], **super()._charts(**contents)}
+        return {**super()._charts(**contents), "differences": lambda: [self.to_dict(**contents)]}
 
     @property
     def _inputs(self) -> tuple[Path, ...]:

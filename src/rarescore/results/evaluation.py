@@ -203,7 +203,9 @@ class Evaluation(Result):
         if isinstance(threshold, np.generic):
             threshold = threshold.item()
         if threshold is not None and (not isinstance(threshold, Real) or threshold != threshold):
-            raise InputError(f"The threshold is {quoted(threshold)}; give a number.")
+            raise InputError(
+                f"The threshold is {quoted(threshold)}; give a number, or None to flag nothing."
+            )
         cut = None if threshold is None else self._sample.scale.cut(threshold)
         costs = costs_of(self._sample, cost_fp, cost_fn)
         return Point(self, Choice("threshold", cut), costs, threshold)

@@ -58,9 +58,12 @@ class Segments(Several):
             key, column, "segments", per=per, limit=MOST_SEGMENTS
         )
         counts = rows_by_group(replace(sample, rows=rows), key, len(names))
+        gap_name = MISSING_NAME
+        while gap_name in names:  # the data may use that very text
+            gap_name = f"({gap_name})"
         # Negatives keep the whole's factor, so a segment's own prevalence is an estimate again.
         samples = {
-            MISSING_NAME if name is None else name: replace(
+            gap_name if name is None else name: replace(
                 sample, rows=part, n_positive=int(positives), stated_prevalence=None, memo={}
             )
             for name, part, positives in zip(
@@ -75,6 +78,8 @@ class Segments(Several):
             for name, tally in zip(samples, list(tallies), strict=True)
             if tally.positives and tally.negatives
         }
+        if isinstance(threshold, Point) and threshold._evaluation is not whole:
+            threshold = whole.at(threshold.threshold)  # its cut is on another model's scale
         if not isinstance(threshold, Point):
             threshold = (
                 whole.choose(maximize="youden") if threshold is None else whole.at(threshold)

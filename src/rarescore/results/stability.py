@@ -13,15 +13,16 @@ from rarescore.arrays import Array
 from rarescore.errors import InputError, quoted
 from rarescore.inputs.gate import Admitted, admit
 from rarescore.inputs.sample import Sample, on_one_scale
-from rarescore.measures.stability import LEAST_SHARE, SHIFTS, psi_terms
+from rarescore.measures.stability import SHIFTS, psi_shares, psi_terms
 from rarescore.options import checked_count
 from rarescore.results.bands import MOST_BANDS
 from rarescore.results.document import document
 from rarescore.results.findings import Finding, about_dropped_rows
 from rarescore.results.result import Result
+from rarescore.results.stability_bins import stability_cuts
 from rarescore.results.table import Table
 from rarescore.tally.clusters import sizes_of
-from rarescore.tally.order import cells_around, scores_crossing
+from rarescore.tally.order import cells_around
 from rarescore.tally.spread import Spread, spread_of
 from rarescore.uncertainty.interval import Interval
 from rarescore.uncertainty.stability import psi_interval
@@ -87,16 +88,16 @@ class Stability(Result):
     _score: str | None
 
     def __init__(self, reference: Admitted, current: Admitted, bins: int) -> None:
-        samples = on_one_scale([*reference.samples, *current.samples])
+        samples = on_one_scale([*reference.samples, *current.samples], narrow=True)
         if not all(sizes_of(sample).totals.sum() for sample in samples):
             raise InputError("A sample has zero total weight. Give both samples some weight.")
-        # Just short of each quantile, so that a score which ends a tenth exactly closes that bin.
-        shares = np.arange(1, bins) / bins - 1e-13
-        cuts = np.unique(scores_crossing(samples[0], shares, of_total=True))[::-1]
+        cuts = stability_cuts(samples[0], samples[1], bins)
         spreads = [_binned(sample, cuts) for sample in samples]
         totals = [spread.totals.sum(axis=1) for spread in spreads]
         first, second = (total / total.sum() for total in totals)
-        terms, edges = psi_terms(first, second), samples[0].scale.scores(cuts).tolist()
+        counted = [psi_shares(t, s.sizes.rows.sum()) for t, s in zip(totals, spreads, strict=True)]
+        terms = psi_terms(*counted) * (first + second > 0)
+        edges = samples[0].scale.scores(cuts).tolist()
         rows = [
             total.astype(int) if sample.weight is None else total
             for sample, total in zip(samples, totals, strict=True)
@@ -128,10 +129,13 @@ class Stability(Result):
 
     @cached_property
     def findings(self) -> tuple[Finding, ...]:
-        table = self.table
-        is_floored = np.minimum(table["reference_share"], table["current_share"]) < LEAST_SHARE
-        floored = int(np.count_nonzero(is_floored & (table["psi"] > 0)))
-        own = [Finding("empty_bins", {"count": floored, "floor": LEAST_SHARE})] if floored else []
+        is_empty = np.array([self.table["reference_share"], self.table["current_share"]]) == 0
+        is_empty &= ~is_empty.all(axis=0)
+        rows = np.array([spread.sizes.rows.sum() for spread in self._spreads])
+        own = []
+        if is_empty.any():
+            floor = float(0.5 / rows[is_empty.any(axis=1)].min())
+            own.append(Finding("empty_bins", {"count": int(is_empty.sum()), "floor": floor}))
         return (*own, *about_dropped_rows(self.n_dropped))
 
     def interval(self, figure: str = "psi", *, level: float = 0.95) -> Interval:

@@ -53,8 +53,11 @@ class Table(Immutable):
             raise AttributeError(name)
         return self._columns[name]
 
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._columns)
+    def __contains__(self, name: object) -> bool:
+        return name in self._columns
+
+    def __iter__(self) -> Iterator[dict[str, Any]]:
+        return iter(self.to_dicts())
 
     def __len__(self) -> int:
         return len(next(iter(self._columns.values()), ()))
@@ -88,7 +91,7 @@ class Table(Immutable):
         return json_ready(self)
 
     def _outline(self) -> str:
-        lines = [f"{name}: {np.array2string(self[name], precision=4)}" for name in self]
+        lines = [f"{name}: {np.array2string(self[name], precision=4)}" for name in self.columns]
         return "\n".join([f"{len(self):,} rows", *lines])
 
 

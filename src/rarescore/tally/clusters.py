@@ -70,6 +70,7 @@ class Sizes(NamedTuple):
     """
 
     totals: Floats
+    rows: Floats  # that carry weight
     effective_rows: Floats
     effective_units: Floats
     units: Floats
@@ -106,7 +107,7 @@ def _given_sizes(sample: Sample) -> Sizes:
         totals, squares, rows = sample.rows.reduce(lambda batch: _weight_sums(sample, batch))
     effective_rows = rows if sample.weight is None else ratio(totals**2, squares, undefined=0.0)
     if sample.cluster is None:
-        return Sizes(totals, effective_rows, effective_rows, rows)
+        return Sizes(totals, rows, effective_rows, effective_rows, rows)
     groups = cluster_groups(sample)
 
     def by_group(batch: Batch) -> Array:
@@ -115,7 +116,8 @@ def _given_sizes(sample: Sample) -> Sizes:
 
     table = sample.rows.reduce(by_group).reshape(-1, 2).astype(np.float64)
     effective_units = ratio(totals**2, (table**2).sum(axis=0), undefined=0.0)
-    return Sizes(totals, effective_rows, effective_units, np.count_nonzero(table, axis=0) * 1.0)
+    units = np.count_nonzero(table, axis=0) * 1.0
+    return Sizes(totals, rows, effective_rows, effective_units, units)
 
 
 def _weight_sums(sample: Sample, batch: Batch) -> Floats:

@@ -21,6 +21,16 @@ def rows_by_group(sample: Sample, key: str, n_groups: int) -> Array:
     return sample.rows.reduce(of_batch).reshape(-1, 2)
 
 
+def weighty_rows_by_group(sample: Sample, key: str, n_groups: int) -> Array:
+    """The rows of each group that carry any weight."""
+
+    def of_batch(batch: Batch) -> Array:
+        groups = batch[key] if sample.weight is None else batch[key][batch[sample.weight] > 0]
+        return np.bincount(groups, minlength=n_groups)
+
+    return sample.rows.reduce(of_batch)
+
+
 def flagged_by_group(sample: Sample, key: str, n_groups: int, cut: Any) -> Floats:
     """The population weight at or above the cut in each group."""
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from rarescore.arrays import Floats, pair
-from rarescore.measures.stability import LEAST_SHARE
+from rarescore.measures.stability import psi_shares
 from rarescore.tally.spread import Spread
 from rarescore.uncertainty.interval import Interval, tail_of
 
@@ -18,7 +18,7 @@ def psi_interval(psi: float, reference: Spread, current: Spread, level: float) -
     is the noncentrality."""
     from scipy.special import chndtr, chndtrinc, ndtri
 
-    shares = [np.maximum(_shares(each), LEAST_SHARE) for each in (reference, current)]
+    shares = [psi_shares(_shares(each), each.sizes.rows.sum()) for each in (reference, current)]
     variance = noise = 0.0
     for spread, own, other in zip((reference, current), shares, shares[::-1], strict=True):
         variance += _variance(spread, np.log(own / other) - other / own)
