@@ -1,75 +1,17 @@
-"""One result of every kind, made once, with names that must stay text in every output."""
-
-from functools import cache
-
 import matplotlib.pyplot as plt
-import numpy as np
-import pandas as pd
 import pytest
-
-import rarescore as rs
-from rarescore.results.demo import run_demo
-
-AWKWARD_NAMES = ["</script>", "=1+1", "[red]", "$5 to $10_", "_hidden", "<r>x</r>", "台灣"]
-
-
-@cache
-def scored_rows():
-    random = np.random.default_rng(0)
-    fraud = (random.random(6000) < 0.04).astype(int)
-    logit = -4.8 + 1.8 * (random.normal(size=6000) + 1.8 * fraud)
-    return pd.DataFrame(
-        {
-            "fraud": fraud,
-            "score": 1 / (1 + np.exp(-logit)),
-            "weaker": 1 / (1 + np.exp(-logit - random.normal(0, 2.5, 6000))),
-            "points": np.round(500 - 20 * logit).astype(int),
-            "amount": random.lognormal(4, 1, 6000),
-            "country": random.choice(AWKWARD_NAMES, 6000),
-            "day": np.datetime64("2026-01-05") + random.integers(0, 28, 6000),
-        }
-    )
-
-
-def _evaluation():
-    return rs.evaluate("fraud", "score", data=scored_rows())
-
-
-def _multiclass():
-    random = np.random.default_rng(1)
-    truth = random.choice(3, 600, p=[0.8, 0.1, 0.1])
-    scores = random.normal(size=(600, 3)) + 2 * np.eye(3)[truth]
-    labels = AWKWARD_NAMES[:3]
-    return rs.evaluate_multiclass(np.array(labels)[truth], scores, labels=labels)
-
-
-_MAKERS = {
-    "evaluation": _evaluation,
-    "cost": lambda: _evaluation().choose(cost_fp=5, cost_fn="amount"),
-    "budget": lambda: _evaluation().choose(max_flagged=8, date="day", per="day"),
-    "comparison": lambda: rs.compare("fraud", ["weaker", "score"], data=scored_rows()),
-    "segments": lambda: _evaluation().by("country"),
-    "trend": lambda: _evaluation().by("day", per="week"),
-    "stability": lambda: rs.stability(scored_rows()["points"], scored_rows()["points"] - 15),
-    "multiclass": _multiclass,
-    "demo": run_demo,
-}
-
-
-@cache
-def _made(kind):
-    return _MAKERS[kind]()
+from examples import AWKWARD_NAMES, MAKERS, example, scored_rows
 
 
 @pytest.fixture(scope="session")
 def made():
     """Gives the result of a kind."""
-    return _made
+    return example
 
 
-@pytest.fixture(params=_MAKERS)
+@pytest.fixture(params=MAKERS)
 def result(request):
-    return _made(request.param)
+    return example(request.param)
 
 
 @pytest.fixture(scope="session")
