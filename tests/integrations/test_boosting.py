@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from sklearn.datasets import make_classification
+from sklearn.metrics import average_precision_score
 
 import rarescore as rs
 from rarescore.integrations.boosting import lightgbm_metric, xgboost_metric
@@ -20,6 +21,10 @@ METRICS = {
 }
 
 
+def logged(name, settings):
+    return "_".join([name, *(f"{key}_{value}" for key, value in settings.items())])
+
+
 def lightgbm_native(name, settings):
     log, metric = {}, lightgbm_metric(name, **settings)
     model = lightgbm.train(
@@ -29,7 +34,7 @@ def lightgbm_native(name, settings):
         feval=metric,
         callbacks=[lightgbm.early_stopping(8, verbose=False), lightgbm.record_evaluation(log)],
     )
-    return log["valid_0"][name], model.predict(TEST[0])
+    return log["valid_0"][logged(name, settings)], model.predict(TEST[0])
 
 
 def lightgbm_sklearn(name, settings):
@@ -40,7 +45,9 @@ def lightgbm_sklearn(name, settings):
         eval_sample_weight=[WEIGHTS],
         eval_metric=lightgbm_metric(name, **settings),
     )
-    return model.evals_result_["valid_0"][name], model.predict_proba(TEST[0])[:, 1]
+    return model.evals_result_["valid_0"][logged(name, settings)], model.predict_proba(TEST[0])[
+        :, 1
+    ]
 
 
 def xgboost_native(name, settings):
@@ -55,7 +62,9 @@ def xgboost_native(name, settings):
         evals_result=log,
         verbose_eval=False,
     )
-    return log["test"][f"auc_{name}"], model[: model.best_iteration + 1].predict(test)
+    return log["test"][f"auc_{logged(name, settings)}"], model[: model.best_iteration + 1].predict(
+        test
+    )
 
 
 def xgboost_sklearn(name, settings):
@@ -63,7 +72,9 @@ def xgboost_sklearn(name, settings):
         eval_metric=xgboost_metric(name, **settings), early_stopping_rounds=8, n_jobs=1
     )
     model.fit(*TRAIN, eval_set=[TEST], sample_weight_eval_set=[WEIGHTS], verbose=False)
-    return model.evals_result()["validation_0"][f"auc_{name}"], model.predict_proba(TEST[0])[:, 1]
+    return model.evals_result()["validation_0"][
+        f"auc_{logged(name, settings)}"
+    ], model.predict_proba(TEST[0])[:, 1]
 
 
 @pytest.mark.filterwarnings("ignore")
@@ -77,3 +88,48 @@ def test_early_stopping_keeps_the_highest_value(train, name):
     kept = figure(rs.evaluate(TEST[1], scores, sample_weight=WEIGHTS))
     assert kept == pytest.approx(max(history), abs=1e-6)
     assert kept > history[0]
+
+
+def fit_lightgbm(y, metric):
+    model = lightgbm.LGBMClassifier(n_estimators=5, metric="None", verbose=-1, n_jobs=1)
+    model.fit(X[:2000], y[:2000], eval_set=[(X[2000:], y[2000:])], eval_metric=metric)
+    return model, model.evals_result_["valid_0"]
+
+
+def fit_xgboost(y, metric):
+    model = xgboost.XGBClassifier(n_estimators=5, eval_metric=metric, n_jobs=1)
+    model.fit(X[:2000], y[:2000], eval_set=[(X[2000:], y[2000:])], verbose=False)
+    return model, model.evals_result()["validation_0"]
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize(
+    ("fit", "make", "y"),
+    [
+        (fit_lightgbm, lightgbm_metric, np.where(Y, "bad", "good")),
+        (fit_xgboost, xgboost_metric, 1 - Y),
+    ],
+)
+def test_a_rare_class_that_sorts_first_is_scored_or_refused(fit, make, y):
+    with pytest.raises(rs.InputError, match="pos_label=0"):
+        fit(y, make("average_precision"))
+    with pytest.raises(rs.InputError, match="sorted order"):
+        make("average_precision", pos_label="bad")
+    for code in 0, 1:
+        metric = make("average_precision", pos_label=code)
+        model, log = fit(y, metric)
+        expected = average_precision_score(
+            y[2000:] == model.classes_[code], model.predict_proba(X[2000:])[:, code]
+        )
+        assert log[metric.__name__][-1] == pytest.approx(expected, abs=1e-6)
+
+
+def test_two_settings_of_a_metric_are_logged_apart():
+    def log(*limits):
+        settings = {"objective": "binary", "metric": "None", "verbose": -1, "num_threads": 1}
+        metrics = [lightgbm_metric("partial_auc", max_fpr=limit) for limit in limits]
+        return lightgbm.cv(settings, lightgbm.Dataset(X, Y), 2, nfold=2, feval=metrics)
+
+    both = log(0.1, 0.5)
+    assert both == log(0.1) | log(0.5)
+    assert {"valid partial_auc-mean", "valid partial_auc_max_fpr_0.5-mean"} < set(both)

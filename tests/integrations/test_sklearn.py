@@ -6,14 +6,25 @@ import sklearn
 from joblib import Parallel, cpu_count, delayed
 from sklearn.datasets import make_classification
 from sklearn.linear_model import LogisticRegression, RidgeClassifier
-from sklearn.metrics import average_precision_score, recall_score, roc_auc_score
+from sklearn.metrics import (
+    average_precision_score,
+    get_scorer,
+    make_scorer,
+    recall_score,
+    roc_auc_score,
+)
 from sklearn.model_selection import (
     GridSearchCV,
+    KFold,
+    StratifiedGroupKFold,
     StratifiedKFold,
+    TimeSeriesSplit,
     TunedThresholdClassifierCV,
     cross_val_predict,
     cross_validate,
 )
+from sklearn.pipeline import make_pipeline
+from sklearn.svm import SVC
 
 import rarescore as rs
 from rarescore.runtime import thread_count
@@ -104,5 +115,82 @@ def test_mistakes_are_named():
         rs.scorer("ks")(LogisticRegression().fit(X, mixed_case), X, mixed_case)
     with pytest.raises(rs.InputError, match="min_precision"):
         rs.scorer("recall_at_precision")
+    with pytest.raises(rs.InputError, match="every row exactly once"):
+        rs.evaluate_classifier(LogisticRegression(), X, Y, cv=TimeSeriesSplit(3))
     with pytest.raises(rs.InputError, match="fit it first"):
         rs.evaluate_classifier(LogisticRegression(), X, Y)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize(("y", "ours", "theirs"), [(TEXT, "bad", "good"), (Y, None, 0)])
+def test_scorers_for_different_classes_leave_each_other_alone(order, y, ours, theirs):
+    scorers = {
+        "ours": rs.scorer("average_precision", pos_label=ours),
+        "theirs": make_scorer(
+            average_precision_score, response_method="predict_proba", pos_label=theirs
+        ),
+    } | ({"loss": "neg_log_loss"} if ours else {})
+    together = cross_validate(
+        LogisticRegression(), X, y, cv=2, scoring=dict([*scorers.items()][::order])
+    )
+    for name, scorer in scorers.items():
+        alone = cross_validate(LogisticRegression(), X, y, cv=2, scoring=scorer)
+        assert together[f"test_{name}"] == pytest.approx(alone["test_score"])
+
+
+def test_weights_are_routed_under_an_alias_to_one_scorer_of_several():
+    weights = np.random.default_rng(0).random(len(Y))
+    with sklearn.config_context(enable_metadata_routing=True):
+        scoring = {
+            "ours": rs.scorer("roc_auc").set_score_request(sample_weight="amount"),
+            "theirs": get_scorer("roc_auc").set_score_request(sample_weight="amount"),
+        }
+        found = cross_validate(
+            LogisticRegression(), X, Y, cv=2, scoring=scoring, params={"amount": weights}
+        )
+    assert found["test_ours"] == pytest.approx(found["test_theirs"])
+
+
+@pytest.mark.parametrize("cv", [None, 3])
+@pytest.mark.parametrize(
+    "model",
+    [
+        make_pipeline(SVC(decision_function_shape="ovo")),
+        GridSearchCV(SVC(), {"decision_function_shape": ["ovo"]}, cv=2),
+    ],
+)
+def test_margins_of_pairs_are_not_read_as_classes(model, cv):
+    three = np.arange(600) % 3
+    with pytest.raises(rs.InputError, match="pair of classes"):
+        rs.evaluate_classifier(model.fit(X, three), X, three, cv=cv)
+    assert rs.evaluate_classifier(model.fit(X, Y), X, Y, cv=cv).roc_auc > 0.8
+
+
+@pytest.mark.parametrize("routing", [False, True])
+def test_groups_stay_in_one_fold(routing):
+    groups = np.arange(600) // 5
+    scores = cross_val_predict(
+        LogisticRegression(),
+        X,
+        Y,
+        cv=StratifiedGroupKFold(3),
+        groups=groups,
+        method="predict_proba",
+    )
+    with sklearn.config_context(enable_metadata_routing=routing):
+        ev = rs.evaluate_classifier(LogisticRegression(), X, Y, cv=3, groups=groups)
+        with pytest.raises(rs.InputError, match="different folds"):
+            rs.evaluate_classifier(
+                LogisticRegression(), X, Y, cv=[*KFold(7).split(X)], groups=groups
+            )
+    assert ev.interval() == rs.evaluate(Y, scores[:, 1], cluster=groups).interval()
+
+
+def test_routed_groups_reach_a_search_inside():
+    search = GridSearchCV(
+        LogisticRegression(), {"C": [1]}, cv=StratifiedGroupKFold(2), scoring="f1"
+    )
+    keywords = {"cv": 3, "groups": np.arange(600) // 5}
+    with sklearn.config_context(enable_metadata_routing=True):
+        found = rs.evaluate_classifier(search, X, Y, **keywords)
+    assert found.roc_auc == rs.evaluate_classifier(LogisticRegression(), X, Y, **keywords).roc_auc

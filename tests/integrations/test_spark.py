@@ -3,6 +3,7 @@ import pickle
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -126,6 +127,49 @@ def test_cross_validator_and_probability_vectors(frame, tmp_path):
             "label", "probability", data=fitted.transform(data), pos_label=pos_label
         )
         assert found.roc_auc == pytest.approx(expected.roc_auc)
+
+
+def test_vectors_that_are_null_old_or_oddly_named(spark):
+    from pyspark.ml.linalg import Vectors
+    from pyspark.mllib.linalg import Vectors as OlderVectors
+
+    scores = [(0, 0.1), (1, 0.4), (0, 0.5), (1, 0.9)]
+    for kind in Vectors, OlderVectors:
+        rows = [(y, ["good", "bad"][y], kind.dense(1 - p, p)) for y, p in scores]
+        data = spark.createDataFrame([*rows, (0, "good", None)], ["y", "text", "p"])
+        ev = rs.evaluate("y", "m.p", data=data.withColumnRenamed("p", "m.p"), missing="drop")
+        assert (ev.roc_auc, ev.n_dropped) == (0.75, 1)
+    with pytest.raises(rs.InputError, match="which value is for"):
+        rs.evaluate("text", "p", data=data, pos_label="good")
+
+
+@pytest.mark.parametrize("zone", ["GMT+8", "PST"])
+def test_months_are_those_of_the_session_zone(spark, frame, zone):
+    usual = spark.conf.get("spark.sql.session.timeZone")
+    spark.conf.set("spark.sql.session.timeZone", zone)
+    try:
+        edges = "if(weight > 2, timestamp'2024-02-01 00:30', timestamp'2024-02-29 23:30') as time"
+        ev = rs.evaluate("y", "b", data=frame.selectExpr("y", "b", edges))
+        assert list(ev.by("time", per="month")) == ["2024-02"]
+    finally:
+        spark.conf.set("spark.sql.session.timeZone", usual)
+
+
+def test_pandas_on_spark(frame):
+    pytest.importorskip(
+        "pyspark.pandas", reason="this PySpark rejects this pandas", exc_type=ImportError
+    )
+    ev = rs.evaluate("y", "b", data=frame.select("y", "b").pandas_api())
+    assert ev.roc_auc == rs.evaluate("y", "b", data=FRAME).roc_auc
+
+
+def test_an_evaluator_stored_by_the_first_release(frame):
+    from rarescore.integrations.spark import RareEventEvaluator
+
+    evaluator = RareEventEvaluator.load(str(Path(__file__).with_name("stored") / "0.1.0/evaluator"))
+    expected = rs.evaluate("y", "b", data=FRAME, sample_weight="weight")
+    assert evaluator.evaluate(frame) == pytest.approx(expected.ks)
+    assert evaluator.setMetricName("roc_auc").evaluate(frame) == pytest.approx(expected.roc_auc)
 
 
 def test_executors_in_their_own_processes(tmp_path):

@@ -16,6 +16,7 @@ from rarescore.errors import InputError, quoted
 from rarescore.inputs.categories import Categories
 from rarescore.inputs.checks import COMPLETE, LABEL, SCORE, Census, Checks, role_of, score_key
 from rarescore.inputs.containers import Column, as_column
+from rarescore.inputs.labels import LabelRule, folded
 from rarescore.inputs.numbers import as_floats
 from rarescore.inputs.origin import source_changed
 from rarescore.inputs.rows import Batch, Batches, Merge, Table
@@ -31,10 +32,12 @@ Raw = Mapping[str, Column]
 def column_names(frame: Any, columns: Mapping[str, object]) -> dict[str, str]:
     if not all(isinstance(column, str) for column in columns.values()):
         raise InputError("With a Spark DataFrame, give each column by its name, not as values.")
-    return {key: find_column(column, frame.columns) for key, column in columns.items()}
+    return {key: find_column(column, list(frame.columns)) for key, column in columns.items()}
 
 
 def read_spark(frame: Any, checks: Checks) -> tuple[Table, Census, dict[str, np.dtype[Any]]]:
+    if hasattr(type(frame), "to_spark"):  # pandas on Spark
+        frame = frame.to_spark()
     selected = {key: _expression(frame, key, name, checks) for key, name in checks.names.items()}
 
     def survey(raw: Raw, seed: int) -> tuple[Census, int, dict[str, np.dtype[Any]]]:
@@ -50,19 +53,30 @@ def read_spark(frame: Any, checks: Checks) -> tuple[Table, Census, dict[str, np.
 
 
 def _expression(frame: Any, key: str, name: str, checks: Checks) -> Any:
-    from pyspark.ml.functions import vector_to_array
-    from pyspark.ml.linalg import VectorUDT
+    from pyspark.ml import functions, linalg
+    from pyspark.mllib.linalg import VectorUDT as OlderVector
+    from pyspark.sql.functions import when
 
     column = frame["`" + name.replace("`", "``") + "`"]
-    if role_of(key) != SCORE or not isinstance(frame.schema[name].dataType, VectorUDT):
+    kind = frame.schema[name].dataType
+    if kind.typeName() == "timestamp":  # only Spark knows all its zones' names, such as "PST"
+        return column.cast("timestamp_ntz")
+    if role_of(key) != SCORE or not isinstance(kind, linalg.VectorUDT | OlderVector):
         return column
-    first = frame.select(column).dropna().head()
+    first = frame.where(column.isNotNull()).select(column).head()
     if first is not None and len(first[0]) != 2:
         raise InputError(
             f"{quoted(name)} holds vectors of {len(first[0])} values, but a score vector must have "
             "two. Split it into one column a class with vector_to_array."
         )
-    return vector_to_array(column)[0 if checks.rule.pos_label == 0 else 1]
+    pos_label = checks.rule.pos_label
+    is_first = folded(pos_label) == 0
+    if not (pos_label is None or is_first or LabelRule().is_positive(pos_label)):
+        raise InputError(
+            f"The vectors in {quoted(name)} do not say which value is for {quoted(pos_label)}. "
+            "Use the indexed labels, 0 and 1, or pick the value with vector_to_array."
+        )
+    return when(column.isNotNull(), functions.vector_to_array(column)[0 if is_first else 1])
 
 
 @dataclass(frozen=True)

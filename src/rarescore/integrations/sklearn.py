@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Hashable, Mapping
+from numbers import Integral
+from types import EllipsisType
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
@@ -10,30 +13,86 @@ from rarescore.errors import InputError, option
 from rarescore.inputs.classes import sorted_labels
 from rarescore.inputs.containers import as_column
 from rarescore.inputs.labels import LabelRule
-from rarescore.integrations.metric import Metric
+from rarescore.integrations.metric import Metric, MetricName
 
 if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
     from rarescore.results.evaluation import Evaluation
     from rarescore.results.multiclass import Multiclass
 
 _RESPONSES = ("predict_proba", "decision_function")
 
 
-def scorer(name: str, *, pos_label: Any = None, **settings: Any) -> Any:
+def scorer(
+    name: MetricName,
+    *,
+    pos_label: Hashable = None,
+    max_fpr: float | None = None,
+    min_precision: float | None = None,
+    max_flagged: float | None = None,
+    max_share: float | None = None,
+) -> Scorer:
     """A scorer for `cross_validate`, `GridSearchCV` or `TunedThresholdClassifierCV`.
 
-    `name` is "ks", "average_precision", "roc_auc", "partial_auc" (with `max_fpr`),
-    "recall_at_precision" (with `min_precision`) or "precision_at_budget" (with `max_flagged` or
-    `max_share`, for each fold). Routed sample weights are requested already.
+    Args:
+        name: The metric. Higher is better for all.
+        pos_label: The class of concern, as in `evaluate`.
+        max_fpr: For "partial_auc", where the area ends. Unset, it is 0.1.
+        min_precision: For "recall_at_precision", the precision to keep.
+        max_flagged: For "precision_at_budget", the rows to flag in each fold.
+        max_share: For "precision_at_budget", the share of rows to flag instead.
+
+    Returns:
+        A scorer that pickles, and already requests routed sample weights.
+
+    Raises:
+        InputError: The settings do not fit the metric.
+
+    >>> from sklearn.linear_model import LogisticRegression
+    >>> X, y = [[1], [2], [3], [4]], ["good", "good", "good", "bad"]
+    >>> scorer("ks", pos_label="bad")(LogisticRegression().fit(X, y), X, y)
+    1.0
     """
     from sklearn import config_context
     from sklearn.metrics import make_scorer
 
-    made = make_scorer(
-        _ForScorer(name, **settings), response_method=_RESPONSES, pos_label=pos_label
+    metric = _ForScorer(
+        name,
+        max_fpr=max_fpr,
+        min_precision=min_precision,
+        max_flagged=max_flagged,
+        max_share=max_share,
     )
+    made = Scorer(make_scorer(metric, response_method=_RESPONSES, pos_label=pos_label))
     with config_context(enable_metadata_routing=True):
         return made.set_score_request(sample_weight=True)
+
+
+class Scorer:
+    """Acts as one of scikit-learn's scorers, without being an instance of their class.
+
+    Those in one `scoring` dict share the first one's column of predictions, whichever class each
+    asks for. This one makes its own.
+    """
+
+    def __init__(self, wrapped: Any) -> None:
+        self._wrapped = wrapped
+
+    def __call__(self, estimator: Any, X: Any, y_true: ArrayLike, **metadata: Any) -> float:
+        return self._wrapped(estimator, X, y_true, **metadata)
+
+    def set_score_request(self, **requests: bool | str | None) -> Scorer:
+        """Say which routed metadata to receive, as for any scikit-learn scorer."""
+        self._wrapped.set_score_request(**requests)
+        return self
+
+    def __getattr__(self, name: str) -> Any:
+        # Unpickling looks for methods before there is anything wrapped.
+        return getattr(vars(self).get("_wrapped"), name)
+
+    def __repr__(self) -> str:
+        return repr(self._wrapped)
 
 
 class _ForScorer(Metric):
@@ -43,6 +102,8 @@ class _ForScorer(Metric):
         rule = LabelRule(pos_label)
         positive, _, counts = rule.read(as_column(y_true, "labels"))
         label, other = rule.settle(counts)
+        if np.ndim(y_score) > 1:
+            raise InputError("A scorer is for two classes, but this classifier has more.")
         if _are_predicted_labels(y_score, label, other):
             y_score = np.asarray(y_score) == label
         elif pos_label is None and label < other:
@@ -66,20 +127,43 @@ def _are_predicted_labels(y_score: Any, *labels: Any) -> bool:
 def evaluate_classifier(
     estimator: Any,
     X: Any,
-    y: Any,
+    y: ArrayLike,
     *,
     cv: Any = None,
-    groups: Any = None,
+    groups: ArrayLike | None = None,
     n_jobs: int | None = None,
-    **keywords: Any,
+    data: Any = None,
+    pos_label: Hashable = None,
+    direction: Literal["higher", "lower"] = "higher",
+    sample_weight: ArrayLike | None = None,
+    prevalence: float | Mapping[Any, float] | None = None,
+    cluster: ArrayLike | EllipsisType | None = ...,
+    missing: Literal["error", "drop"] = "error",
 ) -> Evaluation | Multiclass:
     """Evaluate a fitted classifier on X or, with `cv`, its out-of-fold predictions.
 
-    The positive class's column is found by `classes_`. `groups` keeps each group in one fold and
-    is the default `cluster`. Other keywords are those of `evaluate`, and weigh the evaluation only.
-    """
-    from sklearn.model_selection import StratifiedGroupKFold, cross_val_predict
+    The keywords from `data` on are those of `evaluate`, and do not affect the fits.
 
+    Args:
+        estimator: A classifier with `predict_proba` or `decision_function`.
+        X: The features, in any form that the classifier takes.
+        y: The true classes.
+        cv: A number of folds, or a splitter that tests every row once.
+        groups: What rows share that must stay in one fold. It is also the default `cluster`.
+        n_jobs: How many folds to fit at once.
+
+    Returns:
+        An `Evaluation` of the positive class's column, or a `Multiclass` for more than two classes.
+
+    Raises:
+        InputError: The classifier gives no score for each class, `cv` splits a group or leaves
+            rows untested, or `evaluate` refuses the rows.
+
+    >>> from sklearn.linear_model import LogisticRegression
+    >>> X, y = [[1], [2], [3], [4]], [0, 0, 0, 1]
+    >>> evaluate_classifier(LogisticRegression().fit(X, y), X, y).roc_auc
+    1.0
+    """
     from rarescore.results.evaluation import evaluate
     from rarescore.results.multiclass import evaluate_multiclass
 
@@ -89,19 +173,71 @@ def evaluate_classifier(
             "Give a classifier with predict_proba or decision_function, and either fit it first "
             "or add cv=5 for out-of-fold predictions."
         )
-    if cv is None:
-        scores, classes = getattr(estimator, method)(X), np.asarray(estimator.classes_).tolist()
-    else:
-        folds = StratifiedGroupKFold(cv) if groups is not None and isinstance(cv, int) else cv
-        scores = cross_val_predict(
-            estimator, X, y, cv=folds, groups=groups, n_jobs=n_jobs, method=method
+    classes = np.asarray(estimator.classes_).tolist() if cv is None else sorted_labels(y)
+    if len(classes) > 2 and pos_label is not None:
+        raise InputError(
+            f"There are {len(classes)} classes, and pos_label is for two. Leave it out."
         )
-        classes = sorted_labels(y)
-    keywords.setdefault("cluster", groups)
+    if len(classes) > 2 and method == "decision_function" and _is_one_against_one(estimator):
+        raise InputError(
+            'With decision_function_shape="ovo" each margin is for a pair of classes, not for one. '
+            'Set it to "ovr", which predicts the same classes.'
+        )
+    if cv is None:
+        scores = getattr(estimator, method)(X)
+    else:
+        scores = _out_of_fold(estimator, X, y, method, cv, groups, n_jobs)
+    keywords: dict[str, Any] = {
+        "data": data,
+        "direction": direction,
+        "sample_weight": sample_weight,
+        "prevalence": prevalence,
+        "cluster": groups if cluster is ... else cluster,
+        "missing": missing,
+    }
     if len(classes) > 2:
         return evaluate_multiclass(y, scores, classes, **keywords)
     # If neither class is the positive, evaluate says so.
-    is_first = LabelRule(keywords.get("pos_label")).is_positive(classes[0])
+    is_first = LabelRule(pos_label).is_positive(classes[0])
     if scores.ndim == 1:
-        return evaluate(y, -scores if is_first else scores, **keywords)
-    return evaluate(y, scores[:, 0 if is_first else -1], **keywords)
+        return evaluate(y, -scores if is_first else scores, pos_label=pos_label, **keywords)
+    return evaluate(y, scores[:, 0 if is_first else -1], pos_label=pos_label, **keywords)
+
+
+def _is_one_against_one(setting: Any) -> bool:
+    """Search the nested settings: three classes have three pairs, so shapes cannot tell."""
+    if hasattr(setting, "get_params") and not isinstance(setting, type):
+        setting = setting.get_params(deep=False)
+    if isinstance(setting, dict):
+        setting = list(setting.values())
+    if isinstance(setting, list | tuple):
+        return any(map(_is_one_against_one, setting))
+    return isinstance(setting, str) and setting == "ovo"
+
+
+def _out_of_fold(
+    estimator: Any, X: Any, y: Any, method: str, cv: Any, groups: Any, n_jobs: int | None
+) -> Any:
+    from sklearn import get_config
+    from sklearn.model_selection import StratifiedGroupKFold, check_cv, cross_val_predict
+    from sklearn.utils.metadata_routing import get_routing_for_object
+
+    if groups is not None and isinstance(cv, Integral):
+        cv = StratifiedGroupKFold(cv)
+    folds = list(check_cv(cv, y, classifier=True).split(X, y, groups))
+    if (np.bincount(np.concatenate([test for _, test in folds]), minlength=len(y)) != 1).any():
+        raise InputError(
+            "cv must test every row exactly once, as KFold does. Give such a splitter."
+        )
+    params = {}
+    if groups is not None:
+        ids = np.asarray(groups)
+        if not all(set(ids[test].tolist()).isdisjoint(ids[fit].tolist()) for fit, test in folds):
+            raise InputError(
+                "cv puts rows of one group in different folds. Give a number of folds or a "
+                "splitter such as StratifiedGroupKFold, or pass the groups as cluster= instead."
+            )
+        if get_config()["enable_metadata_routing"]:  # a search inside may ask for them too
+            wanted = get_routing_for_object(estimator).consumes("fit", ["groups"])
+            params = dict.fromkeys(wanted, groups)
+    return cross_val_predict(estimator, X, y, cv=folds, params=params, n_jobs=n_jobs, method=method)

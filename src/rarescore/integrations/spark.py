@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, Self
 
 from pyspark.ml.evaluation import Evaluator
 from pyspark.ml.param import Param, Params, TypeConverters
@@ -22,7 +22,20 @@ class RareEventEvaluator(
     DefaultParamsReadable,
     DefaultParamsWritable,
 ):
-    """`metricName` is a headline figure; `probabilityCol` holds a number or a vector of two."""
+    """Judge a Spark model's predictions by an exact figure, for which higher is better.
+
+    Args:
+        metricName: A headline figure, such as "average_precision", "roc_auc" or "ks".
+        labelCol: The true classes, with 1 as the class of concern.
+        probabilityCol: The scores: numbers, or vectors of two.
+        weightCol: How many rows each row stands for.
+
+    Raises:
+        InputError: There is no such metric.
+
+    >>> RareEventEvaluator(metricName="ks").setLabelCol("fraud").getLabelCol()
+    'fraud'
+    """
 
     metricName = Param(Params._dummy(), "metricName", ", ".join(HEADLINE), TypeConverters.toString)
 
@@ -39,12 +52,32 @@ class RareEventEvaluator(
         if weightCol is not None:
             self._set(weightCol=weightCol)
 
+    def getMetricName(self) -> str:
+        """The figure that `evaluate` returns."""
+        return self.getOrDefault(self.metricName)
+
+    def setMetricName(self, value: str) -> Self:
+        """Set `metricName`, and return this evaluator."""
+        return self._set(metricName=_checked(value))
+
+    def setLabelCol(self, value: str) -> Self:
+        """Set `labelCol`, and return this evaluator."""
+        return self._set(labelCol=value)
+
+    def setProbabilityCol(self, value: str) -> Self:
+        """Set `probabilityCol`, and return this evaluator."""
+        return self._set(probabilityCol=value)
+
+    def setWeightCol(self, value: str) -> Self:
+        """Set `weightCol`, and return this evaluator."""
+        return self._set(weightCol=value)
+
     def _evaluate(self, dataset: Any) -> float:
         weight = self.getWeightCol() if self.isDefined(self.weightCol) else None
         ev = evaluate(
             self.getLabelCol(), self.getProbabilityCol(), data=dataset, sample_weight=weight
         )
-        return getattr(ev, _checked(self.getOrDefault(self.metricName)))
+        return getattr(ev, _checked(self.getMetricName()))
 
 
 def _checked(name: str) -> str:
