@@ -1,6 +1,8 @@
 """Each way of wrapping the same table."""
 
+import io
 import os
+import tarfile
 import threading
 import zipfile
 
@@ -27,6 +29,14 @@ def zipped(path):
         archive.writestr("scores.csv", TEXT)
 
 
+def tarred(path, names=("._scores.csv", "scores.csv")):
+    with tarfile.open(path, "w:gz") as archive:
+        for name in names:
+            member = tarfile.TarInfo(name)
+            member.size = len(TEXT)
+            archive.addfile(member, io.BytesIO(TEXT))
+
+
 def arrow_stream(path):
     with pa.ipc.new_stream(str(path), TABLE.schema) as writer:
         writer.write_table(TABLE, max_chunksize=2)
@@ -37,7 +47,7 @@ def arrow_file(path):
 
 
 @pytest.mark.parametrize(
-    "write", [compressed("zstd"), compressed("lz4"), zipped, arrow_stream, arrow_file]
+    "write", [compressed("zstd"), compressed("lz4"), zipped, tarred, arrow_stream, arrow_file]
 )
 def test_whole_files_are_read_and_truncated_ones_refused(write, tmp_path):
     write(path := tmp_path / "scores")
@@ -52,3 +62,9 @@ def test_a_pipe_can_be_asked_for_a_second_column(tmp_path):
     os.mkfifo(path := tmp_path / "pipe")
     threading.Thread(target=path.write_bytes, args=[TEXT], daemon=True).start()
     assert rs.evaluate("y", "s", data=path).at(None, cost_fp=0, cost_fn="s").cost == 1.4
+
+
+def test_an_archive_of_several_files_is_refused(tmp_path):
+    tarred(path := tmp_path / "scores.tar.gz", ["a.csv", "b.csv"])
+    with pytest.raises(rs.InputError, match="exactly one file"):
+        rs.evaluate("y", "s", data=path)

@@ -3,9 +3,12 @@ import gzip
 import io
 import json
 import lzma
+import os
 import pickle
+import re
 import subprocess
 import sys
+from datetime import datetime
 from pathlib import Path
 
 import openpyxl
@@ -94,6 +97,17 @@ DAMAGE = {
     "decimal mark is": CLEAN + '1,"0,7"\n',
     "decimals or thousands.*decimal=": "y;s\n1;1,234\n0;2,500\n",
     "header=False": "1,0.5\n0,0.25\n",
+    '"0x10" at row 3.*not a number': "y,s\n1,3\n0,2\n1,0x10\n",
+    '"0X1F" at row 300,001': "y,s\n" + "1,30\n" * 300_000 + "1,0X1F\n",
+    "a limit.*a number below every measured value. Dropping": CLEAN + "0,<0.05\n",
+    "a limit.*a number above every": CLEAN + "0,≥ 90\n",
+    '"[*]" before it.*keep their rows': CLEAN + "1,*0.91\n",
+    '"mg/L" after it': CLEAN + "1,0.91 mg/L\n",
+    "second table starts at row 3": CLEAN + CLEAN,
+    r"second table starts at row 3 \(line 5": CLEAN + "\ny,a,b\n1,2,3\n",
+    "second table starts at row 5 of": workbook(a=[["y", "s"], *ROWS, [], ["y", "t"], *ROWS]),
+    "outside the years": parquet(y=pa.array([2**31 - 1], pa.date32()), s=[0.5]),
+    "years 1 to 9999": parquet(y=pa.array([-(2**62)], pa.timestamp("us", "UTC")), s=[0.5]),
     "totals": CLEAN + "Total,0.623\n",
     "Line 2 .* not a whole JSON object": '{"y":1,"s":0.5}\n{"y":0,"s":0.',
     "truncated": gzip.compress(CLEAN.encode())[:-6],
@@ -116,15 +130,6 @@ def test_options_settle_what_is_unclear(saved):
     assert rows_of(saved("y;s\n1;1,234\n", decimal=".")) == [("1", 1234)]
     assert rows_of(saved("1,0.5\n0,0.123\n", header=False), "1", "2") == ROWS
     assert rows_of(saved("y,s\n壞,1\n".encode("big5"), encoding="big5")) == [("壞", 1)]
-
-
-@pytest.mark.parametrize(
-    ("encoding", "labels"), [("big5", "好壞"), ("gbk", "好坏"), ("cp1252", ["payé", "impayé"])]
-)
-def test_a_guessed_encoding_changes_no_figure(saved, encoding, labels):
-    source = saved(f"y,s\n{labels[0]},0.5\n{labels[1]},0.25\n".encode(encoding))
-    assert list(dict(rows_of(source)).values()) == [0.5, 0.25]
-    assert "encoding=" in source.encoding_hint
 
 
 def test_values_are_kept_exactly(saved):
@@ -155,7 +160,7 @@ def test_folders_of_parts(tmp_path):
     for path in (tmp_path, tmp_path / "*" / "*.parquet"):
         assert rows_of(FileSource(File(path))) == sorted(ROWS)
     (tmp_path / "z.csv").write_text("y,t\n1,2\n")
-    with pytest.raises(InputError, match='lacks "s" and adds "t"'):
+    with pytest.raises(InputError, match='lacks "t"'):
         FileSource(File(tmp_path))
 
 
@@ -163,7 +168,90 @@ def test_folders_of_parts(tmp_path):
 def test_standard_input_can_be_read_again(monkeypatch, form):
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(FORMS[form])))
     source = FileSource(File("-"))
-    assert rows_of(source) == rows_of(pickle.loads(pickle.dumps(source))) == ROWS
+    assert rows_of(source) == rows_of(source) == ROWS
+    with pytest.raises(InputError, match="came from a pipe"):
+        rows_of(pickle.loads(pickle.dumps(source)))
+
+
+@pytest.mark.parametrize("form", ["index", "JSON Lines", "Parquet", "xlsx"])
+@pytest.mark.parametrize("is_piped", [False, True])
+def test_a_pickle_holds_no_cell(saved, monkeypatch, form, is_piped):
+    content = {
+        "index": b"y,s,ssn\n1,0.5,SECRET\n",
+        "JSON Lines": b'{"y":1,"s":0.5,"ssn":"SECRET"}',
+        "Parquet": parquet(y=["1"], s=[0.5], ssn=["SECRET"]),
+        "xlsx": workbook(a=[["y", "s", "ssn"], [1, 0.5, "SECRET"]]),
+    }[form]
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(content)))
+    source = FileSource(File("-")) if is_piped else saved(content)
+    assert rows_of(source) == ROWS[:1]
+    assert source.name == ("standard input" if is_piped else "scores")
+    assert not re.search(b"SECRET|ssn", pickle.dumps(source))
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_forked_processes_read_one_pipe_side_by_side():
+    script = """
+import io, os
+from rarescore.inputs.files.parts import CopiedPart
+content = os.urandom(1 << 20)
+part = CopiedPart("pipe", io.BytesIO(content))
+child = os.fork()
+def read():
+    stream = part.open()
+    return b"".join(iter(lambda: stream.read(999), b""))
+is_whole = all(read() == content for _ in range(100))
+os._exit(not is_whole or bool(child and os.waitpid(child, 0)[1]))
+"""
+    assert subprocess.call([sys.executable, "-c", script]) == 0
+
+
+def test_spark_escapes_quotes_and_backslashes(tmp_path):
+    name = "part-0000{}-0b1c-c000.csv"
+    (tmp_path / name.format(0)).write_text('y,s\n"a,\\\\",1\n"say \\"hi\\", ok",2\n')
+    (tmp_path / name.format(1)).write_text('y,s\n"a,\\\\",3\n\\\\host,4\n')
+    expected = [("a,\\", 1), ('say "hi", ok', 2), ("a,\\", 3), ("\\\\host", 4)]
+    assert rows_of(FileSource(File(tmp_path))) == expected
+
+
+def test_other_writers_keep_their_backslashes(saved):
+    assert rows_of(saved('y,s\n"C:\\",1\n"\\\\host",2\n')) == [("C:\\", 1), ("\\\\host", 2)]
+
+
+def test_json_keys_may_come_late_or_seldom(saved):
+    early = '{"y":1,"s":0.5,"inner":{"late":1},"text":"\\"late\\":"}\n' * 30_000
+    source = saved(early + '{"y":0,"s":0.1,"late":"a"}\n')
+    assert rows_of(source, "late")[-2:] == [(None, 0.5), ("a", 0.1)]
+    source = saved("".join(f'{{"y":1,"s":0.5,"k{i}":1}}\n' for i in range(5000)))
+    assert len(source.columns) == 5002
+    assert list(source.preview()) == ["y", "s"]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "y,s\n1,0.5\n0,error\n",
+        '{"y":1,"s":0.5}\n{"y":0,"s":"error"}\n',
+        workbook(a=[["y", "s"], [1, 0.5], [0, "error"]]),
+    ],
+    ids=["CSV", "JSON Lines", "xlsx"],
+)
+def test_a_preview_shows_a_stray_cell(saved, content):
+    assert saved(content).preview()["s"].to_pylist() == ["0.5", "error"]
+
+
+def test_a_dotted_name_is_not_a_path_into_a_record(saved):
+    columns = {"m": [{"s": 9.0, "y": "x"}] * 2, "m.y": ["1", "0"], "m.s": [0.5, 0.123]}
+    source = saved(parquet(**columns))
+    assert rows_of(source, "m.y", "m.s") == ROWS
+    assert source.preview()["m.s"].to_pylist() == [0.5, 0.123]
+
+
+def test_far_dates_in_sparks_timestamps(saved):
+    table = pa.table({"y": [datetime(9999, 12, 31)], "s": [0.5]})
+    stream = io.BytesIO()
+    pq.write_table(table, stream, use_deprecated_int96_timestamps=True, store_schema=False)
+    assert rows_of(saved(stream.getvalue())) == [(datetime(9999, 12, 31), 0.5)]
 
 
 def test_a_changed_file_is_refused(saved):
@@ -179,9 +267,9 @@ def test_clean_files_load_no_slow_module(saved, form):
 import sys
 from rarescore.inputs.files import File, FileSource
 from rarescore.inputs.source import Wanted
-source = FileSource(File({saved(FORMS[form]).name!r}))
+source = FileSource(File({str(saved(FORMS[form]).paths[0])!r}))
 source.preview(), list(source.batches([Wanted("y", "category"), Wanted("s", "number")]))
-print([name for name in ("pandas", "fastexcel", "charset_normalizer") if name in sys.modules])
+print([name for name in ("pandas", "python_calamine", "chardet") if name in sys.modules])
 """
     assert subprocess.check_output([sys.executable, "-c", script]).strip() == b"[]"
 

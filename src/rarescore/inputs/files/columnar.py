@@ -9,8 +9,8 @@ from typing import Any
 
 import pyarrow as pa
 
-from rarescore.inputs.files.columns import CategoryColumn, Column, Origin
-from rarescore.inputs.files.parts import Part, PipedPart
+from rarescore.inputs.files.columns import TEXT_TYPES, BatchContext, CategoryColumn, StoredColumn
+from rarescore.inputs.files.parts import CopiedPart, Part
 from rarescore.inputs.files.reader import Reader, refusing_damage
 from rarescore.runtime import thread_count
 
@@ -21,17 +21,23 @@ class _ColumnarReader(Reader):
     def __init__(self, part: Part) -> None:
         self._part = part
         with refusing_damage(part), self._open() as stream:
-            self._read_schema(stream)
+            schema = self._read_schema(stream)
+            self.names = schema.names
+            self._types = dict(zip(self.names, schema.types, strict=True))
 
-    def read(self, columns: Sequence[Column]) -> Iterator[list[pa.Array]]:
+    def stored_type(self, name: str) -> pa.DataType:
+        kind = self._types[name]
+        return kind.value_type if pa.types.is_dictionary(kind) else kind
+
+    def read(self, columns: Sequence[StoredColumn]) -> Iterator[list[pa.Array]]:
         n_rows = 0
         for batch in self._checked_batches(columns):
-            origin = Origin(partial(self._place_of_row, n_rows), is_typed=True)
+            context = BatchContext(partial(self._place_of_row, n_rows), is_typed=True)
             names = batch.schema.names
-            yield [column.convert(batch[names.index(column.name)], origin) for column in columns]
+            yield [column.convert(batch[names.index(column.name)], context) for column in columns]
             n_rows += batch.num_rows
 
-    def _checked_batches(self, columns: Sequence[Column]) -> Iterator[pa.RecordBatch]:
+    def _checked_batches(self, columns: Sequence[StoredColumn]) -> Iterator[pa.RecordBatch]:
         with refusing_damage(self._part), self._open() as stream:
             for batch in self._batches(stream, columns):
                 batch.validate(full=True)
@@ -39,57 +45,58 @@ class _ColumnarReader(Reader):
 
     def _open(self) -> Any:
         part = self._part
-        return part.open() if isinstance(part, PipedPart) else pa.OSFile(bytes(part.path))
+        return part.open() if isinstance(part, CopiedPart) else pa.OSFile(bytes(part.path))
 
     def _place_of_row(self, rows_before: int, index: int) -> str:
         return f"row {rows_before + index + 1:,} of {self._part.name}"
 
     @abstractmethod
-    def _read_schema(self, stream: Any) -> None: ...
+    def _read_schema(self, stream: Any) -> pa.Schema: ...
 
     @abstractmethod
-    def _batches(self, stream: Any, columns: Sequence[Column]) -> Iterator[pa.RecordBatch]: ...
+    def _batches(
+        self, stream: Any, columns: Sequence[StoredColumn]
+    ) -> Iterator[pa.RecordBatch]: ...
 
 
 class ParquetReader(_ColumnarReader):
-    def _read_schema(self, stream: Any) -> None:
-        from pyarrow.parquet import ParquetFile
-
-        parquet = ParquetFile(stream)
-        self.names = parquet.schema_arrow.names
+    def _read_schema(self, stream: Any) -> pa.Schema:
+        parquet = _open_parquet(stream, [])
         self.n_rows = parquet.metadata.num_rows
-        self._text_names = {
-            field.name
-            for field in parquet.schema_arrow
-            if field.type in (pa.string(), pa.large_string(), pa.string_view())
-        }
+        return parquet.schema_arrow
 
-    def _batches(self, stream: Any, columns: Sequence[Column]) -> Iterator[pa.RecordBatch]:
-        from pyarrow.parquet import ParquetFile
-
+    def _batches(self, stream: Any, columns: Sequence[StoredColumn]) -> Iterator[pa.RecordBatch]:
         categories = {column.name for column in columns if isinstance(column, CategoryColumn)}
-        parquet = ParquetFile(
-            stream,
-            read_dictionary=sorted(categories & self._text_names),
-            # Without these two, a whole row group is held in memory, however large.
-            buffer_size=1 << 20,
-            pre_buffer=False,
-            page_checksum_verification=True,
-        )
+        parquet = _open_parquet(stream, [n for n in categories if self._types[n] in TEXT_TYPES])
         names = list(dict.fromkeys(column.name for column in columns))
         yield from parquet.iter_batches(BATCH_ROWS, columns=names, use_threads=thread_count() > 1)
+
+
+def _open_parquet(stream: Any, as_dictionaries: list[str]) -> Any:
+    from pyarrow.parquet import ParquetFile
+
+    return ParquetFile(
+        stream,
+        read_dictionary=as_dictionaries,
+        # Without these two, a whole row group is held in memory, however large.
+        buffer_size=1 << 20,
+        pre_buffer=False,
+        page_checksum_verification=True,
+        # Spark's timestamps, in nanoseconds, would wrap around after the year 2262.
+        coerce_int96_timestamp_unit="us",
+    )
 
 
 class ArrowReader(_ColumnarReader):
     """Arrow's file format (Feather) and its stream format."""
 
-    def _read_schema(self, stream: Any) -> None:
+    def _read_schema(self, stream: Any) -> pa.Schema:
         self._is_stream = stream.read(6) != b"ARROW1"
         stream.seek(0)
         opened = pa.ipc.open_stream(stream) if self._is_stream else pa.ipc.open_file(stream)
-        self.names = opened.schema.names
+        return opened.schema
 
-    def _batches(self, stream: Any, columns: Sequence[Column]) -> Iterator[pa.RecordBatch]:
+    def _batches(self, stream: Any, columns: Sequence[StoredColumn]) -> Iterator[pa.RecordBatch]:
         positions = sorted({self.names.index(column.name) for column in columns})
         options = pa.ipc.IpcReadOptions(included_fields=positions)
         if self._is_stream:

@@ -12,10 +12,16 @@ import pyarrow.compute as pc
 from pyarrow import csv
 
 from rarescore.errors import InputError, quoted
-from rarescore.inputs.files.columns import Column, Origin
+from rarescore.inputs.files.columns import BatchContext, StoredColumn
 from rarescore.inputs.files.file import File
-from rarescore.inputs.files.header import is_totals, totals_error
+from rarescore.inputs.files.header import (
+    is_totals,
+    repeats_header,
+    second_table_error,
+    totals_error,
+)
 from rarescore.inputs.files.layout import find_layout
+from rarescore.inputs.files.numbers import may_hold_hexadecimal
 from rarescore.inputs.files.reader import Reader
 from rarescore.inputs.files.records import Record
 from rarescore.inputs.files.text import MAX_LINE_BYTES, Text, arrow_stream
@@ -35,10 +41,13 @@ class _Block(NamedTuple):
 class DelimitedReader(Reader):
     def __init__(self, text: Text, head: bytes, file: File) -> None:
         self._text = text
-        self._layout = find_layout(head, has_header=file.header, file_name=text.part.name)
+        self._layout = find_layout(head, text.part, has_header=file.header)
         self.names = self._layout.names
 
-    def read(self, columns: Sequence[Column]) -> Iterator[list[pa.Array]]:
+    def hint(self) -> str:
+        return self._text.hint()
+
+    def read(self, columns: Sequence[StoredColumn]) -> Iterator[list[pa.Array]]:
         layout = self._layout
         positions = [self.names.index(column.name) for column in columns]
         n_rows, last_block = 0, None
@@ -47,17 +56,20 @@ class DelimitedReader(Reader):
             types: dict[int, pa.DataType] = {}
             for position, column in zip(positions, columns, strict=True):
                 is_wanted_twice = positions.count(position) > 1
-                types[position] = pa.binary() if is_wanted_twice else column.parse_as
+                is_risky = column.parse_as == pa.int64() and may_hold_hexadecimal(content)
+                types[position] = pa.binary() if is_wanted_twice or is_risky else column.parse_as
             cells = self._parse(block, types)
             if not len(cells[positions[0]]):
                 continue
-            origin = Origin(
+            context = BatchContext(
                 partial(self._place_of_row, block),
                 first_rows=layout.first_rows,
                 has_semicolons=layout.grammar.delimiter == ";",
+                guessed_encodings=self._text.guesses,
+                repeats_header=partial(self._repeats_header, block),
             )
             n_rows, last_block = n_rows + len(cells[positions[0]]), block
-            yield [c.convert(cells[p], origin) for p, c in zip(positions, columns, strict=True)]
+            yield [c.convert(cells[p], context) for p, c in zip(positions, columns, strict=True)]
         if last_block:
             self._check_last_row(last_block, n_rows)
 
@@ -122,6 +134,10 @@ class DelimitedReader(Reader):
     def _rows(self, block: _Block) -> Iterator[Record]:
         return (row for row in self._layout.grammar.records(block.content) if any(row.cells))
 
+    def _repeats_header(self, block: _Block, index: int) -> bool:
+        row = islice(self._rows(block), index, index + 1)
+        return any(repeats_header(record.cells, self.names) for record in row)
+
     def _place_of_row(self, block: _Block, index: int) -> str:
         record = next(islice(self._rows(block), index, None), None)
         above = block.content[: record.start if record else 0]
@@ -133,6 +149,8 @@ class DelimitedReader(Reader):
         for index, (cells, start, end) in enumerate(self._rows(block)):
             if len(cells) == width and not any(cells[n_names:]):
                 continue
+            if repeats_header(cells, self.names):
+                return second_table_error(self._place_of_row(block, index))
             is_long = len(cells) > width or any(cells[n_names:])
             cure = (
                 f"Put quotes around values that hold {quoted(self._layout.grammar.delimiter)}."

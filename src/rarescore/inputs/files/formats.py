@@ -6,7 +6,7 @@ import re
 
 from rarescore.errors import InputError, option
 from rarescore.inputs.files.columnar import ArrowReader, ParquetReader
-from rarescore.inputs.files.compression import ZIP, decompressed, zipped_names
+from rarescore.inputs.files.compression import ZIP, decompressed, unpacked_tar, zipped_names
 from rarescore.inputs.files.delimited import DelimitedReader
 from rarescore.inputs.files.file import File
 from rarescore.inputs.files.parts import Part
@@ -31,46 +31,41 @@ _UNREAD_FORMATS = {
 }
 
 
-class Opener:
-    """Opens the parts of one source, so that what is guessed for one holds for all."""
-
-    def __init__(self, file: File) -> None:
-        self._file = file
-        self.guessed_encoding: str | None = None
-
-    def open(self, part: Part) -> Reader:
-        with refusing_damage(part), part.open() as stream:
+def open_reader(part: Part, file: File) -> Reader:
+    with refusing_damage(part):
+        part = unpacked_tar(part)
+        with part.open() as stream:
             start = stream.read(8)
-            is_workbook = start.startswith(_OLD_WORKBOOK) or (
-                start.startswith(ZIP)
-                and not {"[Content_Types].xml", "content.xml"}.isdisjoint(zipped_names(part))
+        is_workbook = start.startswith(_OLD_WORKBOOK) or (
+            start.startswith(ZIP)
+            and not {"[Content_Types].xml", "content.xml"}.isdisjoint(zipped_names(part))
+        )
+    if is_workbook:
+        from rarescore.inputs.files.workbook import WorkbookReader
+
+        return WorkbookReader(part, file)
+    if file.sheet is not None:
+        raise InputError(f"{part.name} is not a workbook. Leave out {option('sheet')}.")
+    if re.match(_PARQUET, start):
+        return ParquetReader(part)
+    if re.match(_ARROW, start):
+        return ArrowReader(part)
+    return _open_text(part, file)
+
+
+def _open_text(part: Part, file: File) -> Reader:
+    with refusing_damage(part), decompressed(part) as stream:
+        start = stream.read(64)
+    for signature, description in _UNREAD_FORMATS.items():
+        if re.match(signature, start):
+            raise InputError(
+                f"{part.name} is {description}. Save the table as CSV, Parquet, Arrow, "
+                "JSON Lines or xlsx."
             )
-        if is_workbook:
-            from rarescore.inputs.files.workbook import WorkbookReader
+    text = Text(part, file.encoding)
+    head = text.head()
+    if re.match(_JSON, head):
+        from rarescore.inputs.files.json_lines import JsonLinesReader
 
-            return WorkbookReader(part, self._file)
-        if self._file.sheet is not None:
-            raise InputError(f"{part.name} is not a workbook. Leave out {option('sheet')}.")
-        if re.match(_PARQUET, start):
-            return ParquetReader(part)
-        if re.match(_ARROW, start):
-            return ArrowReader(part)
-        return self._open_text(part)
-
-    def _open_text(self, part: Part) -> Reader:
-        with refusing_damage(part), decompressed(part) as stream:
-            start = stream.read(64)
-        for signature, description in _UNREAD_FORMATS.items():
-            if re.match(signature, start):
-                raise InputError(
-                    f"{part.name} is {description}. Save the table as CSV, Parquet, Arrow, "
-                    "JSON Lines or xlsx."
-                )
-        text = Text(part, self._file.encoding, self.guessed_encoding)
-        self.guessed_encoding = self.guessed_encoding or text.guess
-        head = text.head()
-        if re.match(_JSON, head):
-            from rarescore.inputs.files.json_lines import JsonLinesReader
-
-            return JsonLinesReader(text, head)
-        return DelimitedReader(text, head, self._file)
+        return JsonLinesReader(text, head)
+    return DelimitedReader(text, head, file)

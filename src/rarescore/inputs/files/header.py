@@ -16,7 +16,7 @@ Row = Sequence[str]
 _TOTAL = re.compile(r"(?i)(grand )?(totals?|sum|summe|gesamt|[合總总][計计]):?")
 
 
-class Sample:
+class FirstRows:
     """The first rows, their cells trimmed, and the shape that most of them share."""
 
     def __init__(self, rows: Sequence[Row]) -> None:
@@ -105,6 +105,17 @@ def is_totals(last_row: Row, first_rows: Sequence[Row]) -> bool:
 
 def totals_error(place: str) -> InputError:
     return InputError(f"The table ends with totals, at {place}. Delete that row.")
+
+
+def repeats_header(row: Row, names: Row) -> bool:
+    return any(cell and cell == name for cell, name in zip(row, names, strict=False))
+
+
+def second_table_error(place: str) -> InputError:
+    return InputError(
+        f"A second table starts at {place}. Give each table a file or sheet of its own. If it only "
+        "continues the first, with the same columns, delete its row of names."
+    )
 
 
 def _mostly_numbers(cells: Row) -> bool:

@@ -6,13 +6,15 @@ import re
 from itertools import islice
 from typing import NamedTuple
 
-from rarescore.inputs.files.header import SAMPLE_ROWS, Row, Sample, numbered_names
+from rarescore.inputs.files.header import SAMPLE_ROWS, FirstRows, Row, numbered_names
+from rarescore.inputs.files.parts import CopiedPart, Part
 from rarescore.inputs.files.records import Grammar, Record
 
 # On a tie the earlier wins: commas and spaces also turn up inside numbers and words.
 _DELIMITERS = "\t;|, "
 _NO_DELIMITER = "\x1f"
 _SAMPLE_BYTES = 1 << 18
+_SPARK_NAME = re.compile(r"part-\d{5}-.*[-.]c\d{3}\.")
 
 
 class Layout(NamedTuple):
@@ -23,12 +25,13 @@ class Layout(NamedTuple):
     first_rows: list[Row]
 
 
-def find_layout(head: bytes, *, has_header: bool, file_name: str) -> Layout:
+def find_layout(head: bytes, part: Part, *, has_header: bool) -> Layout:
+    is_from_spark = not isinstance(part, CopiedPart) and bool(_SPARK_NAME.match(part.path.name))
     present = [delimiter for delimiter in _DELIMITERS if delimiter.encode() in head]
-    readings = [_Reading(head, delimiter) for delimiter in present]
+    readings = [_Reading(head, Grammar(delimiter, is_from_spark)) for delimiter in present]
     reading = max(readings, key=_Reading.plausibility, default=None)
     if reading is None or reading.sample.width < 2 or (has_header and reading.splits_decimals()):
-        reading = _Reading(head, _NO_DELIMITER)
+        reading = _Reading(head, Grammar(_NO_DELIMITER, is_from_spark))
     grammar, records, sample = reading.grammar, reading.records, reading.sample
     if not sample.width:
         return Layout(grammar, [], 0, 0, [])
@@ -38,7 +41,7 @@ def find_layout(head: bytes, *, has_header: bool, file_name: str) -> Layout:
         return Layout(grammar, names, len(names), records[first].start, list(sample.rows[first:]))
 
     header = sample.header_row()
-    sample.check_names(header, file_name)
+    sample.check_names(header, part.name)
     names = records[header].cells
     below = [record for record in records[header + 1 :] if any(record.cells)]
     rows: list[Row] = [record.cells for record in below]
@@ -56,14 +59,15 @@ def find_layout(head: bytes, *, has_header: bool, file_name: str) -> Layout:
 class _Reading:
     """The first rows, as one separator would split them."""
 
-    def __init__(self, head: bytes, delimiter: str) -> None:
-        self.grammar = Grammar(delimiter)
+    def __init__(self, head: bytes, grammar: Grammar) -> None:
+        self.grammar = grammar
+        head = grammar.learn_escapes(head[: 2 * _SAMPLE_BYTES]) + head[2 * _SAMPLE_BYTES :]
         self.records: list[Record] = []
         for record in islice(self.grammar.records(head), SAMPLE_ROWS):
             self.records.append(record)
             if record.end > _SAMPLE_BYTES and len(self.records) > 10:
                 break
-        self.sample = Sample([record.cells for record in self.records])
+        self.sample = FirstRows([record.cells for record in self.records])
 
     def plausibility(self) -> tuple[bool, ...]:
         return self.sample.width > 1, bool(self.sample.numeric), self.sample.has_names

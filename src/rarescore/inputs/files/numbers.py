@@ -7,10 +7,12 @@ import re
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from rarescore.errors import option, quoted
+
 # Spellings of "no value" from R, pandas, databases, SAS and spreadsheets.
 MISSING = [
     *("", "NA", "N/A", "NaN", "-NaN", "null", "None", "<NA>", "\\N", "."),
-    *("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"),
+    *("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!", "#SPILL!", "#CALC!"),
 ]
 _MISSING = "(?i)^(?:" + "|".join(map(re.escape, MISSING)) + ")$"
 
@@ -54,6 +56,8 @@ def null_where(mask: pa.Array, values: pa.Array) -> pa.Array:
 def cast_plain(text: pa.Array, *types: pa.DataType) -> pa.Array | None:
     """The text as the first of the types that holds all of it."""
     for number_type in types:
+        if number_type == pa.int64() and may_hold_hexadecimal(_characters(text)):
+            continue
         try:
             # Arrow tries every value before it fails, and failures are slow.
             text[:100].cast(number_type)
@@ -61,6 +65,42 @@ def cast_plain(text: pa.Array, *types: pa.DataType) -> pa.Array | None:
         except pa.ArrowInvalid:
             continue
     return None
+
+
+def first_rounded(values: pa.Array) -> int | None:
+    """The position of the largest float, if it is too large to tell whole numbers apart."""
+    if not pa.types.is_floating(values.type):
+        return None
+    sizes = pc.abs(values.cast(pa.float64()))
+    largest, digits = pc.max(sizes), {16: 11, 32: 24, 64: 53}[values.type.bit_width]
+    return pc.index(sizes, largest).as_py() if (largest.as_py() or 0) >= 2**digits else None
+
+
+def may_hold_hexadecimal(text: bytes) -> bool:
+    """Arrow takes 0x10 for the integer 16. The search for one letter is far the faster."""
+    return any(letter in text and b"0" + letter in text for letter in (b"x", b"X"))
+
+
+def advice_on(cell: str) -> str:
+    """Why a cell is no number, and a cure that keeps its row: such rows are seldom typical."""
+    if bound := re.match(r"\s*(?:([<≤＜])|[>≥＞])", cell):
+        side = "below" if bound[1] else "above"
+        return (
+            f"which is a limit, not a number. Replace such cells with a number {side} every "
+            "measured value. Dropping their rows would bias the figures."
+        )
+    marked = re.fullmatch(r"([^\w\s.,+-]*)\s*(.*\d)\s*([^\d.,]*)", cell.strip()[:100])
+    if marked and looks_like_number(marked[2]) and (marked[1] or marked[3]):
+        mark = f"{quoted(marked[1])} before" if marked[1] else f"{quoted(marked[3])} after"
+        return (
+            f"a number with {mark} it. Write the column's numbers bare and on one scale, and "
+            "keep their rows."
+        )
+    return (
+        "which is not a number. Correct it. If it means too low or too high to measure, put a "
+        "number beyond every measured value. Only if the value is unknown, empty the cell and "
+        f"add {option('missing', 'drop')}."
+    )
 
 
 def cast_decimal_commas(text: pa.Array) -> pa.Array | None:

@@ -9,8 +9,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-import pyarrow as pa
-import pyarrow.compute as pc
+from rarescore.inputs.files.text import matches_whole
 
 
 class Record(NamedTuple):
@@ -20,8 +19,11 @@ class Record(NamedTuple):
 
 
 class Grammar:
-    def __init__(self, delimiter: str) -> None:
+    """Spark puts a backslash before a quote or backslash in quotes. Others double the quote."""
+
+    def __init__(self, delimiter: str, prefers_backslashes: bool) -> None:
         self.delimiter = delimiter
+        self._prefers_backslashes = prefers_backslashes
         separator = f"[{delimiter}]"
         ends = rf"{delimiter}\r\n"
         padding = "" if delimiter == " " else " *+"
@@ -36,7 +38,7 @@ class Grammar:
         self._whole_records = rf"(?>{cell}(?:{separator}{cell})*+(?:\r\n?|\n))*+".replace(
             f"({in_quotes})", in_quotes
         )
-        self._tidy_records = rf"\A(?:{tidy_cell}[{ends}])*\z"
+        self._tidy_records = rf"(?:{tidy_cell}[{ends}])*"
         self._padded_cell = rf"(?<![^{ends}]){quoted}"
         self._empty_row = rf'(?<![^\r\n])(?:[ \t{delimiter}]|"")++(?=[\r\n])|(?<![^\r\n])\x1a\n'
 
@@ -52,23 +54,44 @@ class Grammar:
                 yield Record(cells, start, match.end())
                 cells, start = [], match.end()
 
+    def learn_escapes(self, head: bytes) -> bytes:
+        """Note how the first lines escape quotes, and return them with such quotes doubled."""
+        if b'\\"' not in head:
+            return head
+        whole, has_backslashes, _ = self._closed(head[: head.rfind(b"\n") + 1])
+        self._prefers_backslashes = has_backslashes
+        return whole + head[len(whole) :]
+
     def whole_records(self, block: bytes) -> tuple[bytes, int]:
         """The leading records whose quotes close, fit for Arrow, and how many bytes they took."""
-        if b'"' not in block or self._is_tidy(block):
+        if b'"' not in block:
             return block, len(block)
-        # Spark escapes a quote with a backslash, where others double it.
-        spellings = [block, block.replace(b'\\"', b'""')] if b'\\"' in block else [block]
-        if self._is_tidy(spellings[-1]):
-            return spellings[-1], len(block)
+        whole, has_backslashes, is_tidy = self._closed(block)
+        size = len(whole)
+        if not is_tidy:
+            whole = re.sub(self._padded_cell.encode(), rb"\1", whole)
+        if has_backslashes and b"\\\\" in whole:
+            pieces = whole.split(b'"')
+            pieces[1::2] = [in_quotes.replace(b"\\\\", b"\\") for in_quotes in pieces[1::2]]
+            whole = b'"'.join(pieces)
+        return whole, size
+
+    def _closed(self, block: bytes) -> tuple[bytes, bool, bool]:
+        """The whole records with inner quotes doubled, whether Spark's way, and whether tidy."""
+        ways = [self._prefers_backslashes, not self._prefers_backslashes]
+        closed = []
+        for has_backslashes in ways if b"\\" in block else [False]:
+            text = _with_quotes_doubled(block) if has_backslashes else block
+            if matches_whole(text, self._tidy_records):
+                return text, has_backslashes, True
+            closed.append((text, has_backslashes))
         pattern = re.compile(self._whole_records.encode())
-        whole = max((match[0] for text in spellings if (match := pattern.match(text))), key=len)
-        return re.sub(self._padded_cell.encode(), rb"\1", whole), len(whole)
+        found = [(match[0], way, False) for text, way in closed if (match := pattern.match(text))]
+        return max(found, key=lambda reading: len(reading[0]))
 
     def without_empty_rows(self, block: bytes) -> bytes:
         return re.sub(self._empty_row.encode(), b"", block)
 
-    def _is_tidy(self, block: bytes) -> bool:
-        """The usual case, checked by Arrow's far faster regular expressions."""
-        offsets = pa.py_buffer(bytes(4) + len(block).to_bytes(4, "little"))
-        text = pa.Array.from_buffers(pa.binary(), 1, [None, offsets, pa.py_buffer(block)])
-        return pc.match_substring_regex(text, self._tidy_records).true_count == 1
+
+def _with_quotes_doubled(block: bytes) -> bytes:
+    return b"\\\\".join(piece.replace(b'\\"', b'""') for piece in block.split(b"\\\\"))

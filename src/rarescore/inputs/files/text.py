@@ -7,9 +7,11 @@ import re
 from collections.abc import Iterator
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from rarescore.errors import InputError, option
 from rarescore.inputs.files.compression import decompressed
+from rarescore.inputs.files.encoding import likely_encodings
 from rarescore.inputs.files.parts import Part
 from rarescore.inputs.files.reader import refusing_damage
 
@@ -18,19 +20,25 @@ MAX_LINE_BYTES = 8 << 20
 BLOCK_BYTES = MAX_LINE_BYTES
 FIRST_BLOCK_BYTES = 1 << 20
 
-# None of these can take a digit, comma, quote or line end for half of a character, nor give two
-# texts the same reading. So a wrong guess among them garbles names but changes no figure.
-_BYTE_ENCODINGS = ["cp1252", "cp950", "gbk", "latin_1"]
-_WIDE_ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"]
-
 
 class Text:
-    """`earlier_guess` comes from another part: one label must read the same in all of them."""
+    """`guesses` are the encodings that the text may be in, if it is not UTF-8 and none is named."""
 
-    def __init__(self, part: Part, encoding: str | None, earlier_guess: str | None) -> None:
+    def __init__(self, part: Part, encoding: str | None) -> None:
         self.part = part
-        self.guess = None if encoding else _guess_encoding(part, earlier_guess)
-        self._encoding = codecs.lookup(encoding or self.guess or "utf-8").name
+        self.guesses: list[str] = []
+        if encoding is None:
+            with refusing_damage(part), decompressed(part) as stream:
+                self.guesses = likely_encodings(stream.read(BLOCK_BYTES))
+        self._encoding = codecs.lookup(encoding or [*self.guesses, "utf-8"][0]).name
+
+    def hint(self) -> str:
+        if not self.guesses:
+            return ""
+        return (
+            f"The file is not UTF-8 and was read as {self.guesses[0]}, which is a guess. If that "
+            f"is wrong, name its encoding with {option('encoding')}."
+        )
 
     def head(self) -> bytes:
         """The first lines: enough of them to find a table in."""
@@ -72,7 +80,10 @@ class Text:
         return line
 
     def _chunks(self) -> Iterator[bytes]:
-        decoder = codecs.getincrementaldecoder(self._encoding)()
+        # What a guess cannot decode is refused later, and only in a column that is used.
+        is_lenient = self.guesses and not self._encoding.startswith("utf")
+        errors = "replace" if is_lenient else "strict"
+        decoder = codecs.getincrementaldecoder(self._encoding)(errors)
         with refusing_damage(self.part), decompressed(self.part) as stream:
             is_first = True
             while True:
@@ -98,43 +109,13 @@ def arrow_stream(block: bytes) -> pa.BufferReader:
     return pa.BufferReader(copy)
 
 
+def matches_whole(block: bytes, pattern: str) -> bool:
+    """By Arrow's regular expressions, which are far faster than Python's."""
+    offsets = pa.py_buffer(bytes(4) + len(block).to_bytes(4, "little"))
+    text = pa.Array.from_buffers(pa.binary(), 1, [None, offsets, pa.py_buffer(block)])
+    return pc.match_substring_regex(text, rf"\A{pattern}\z").true_count == 1
+
+
 def _first_line_length(chunk: bytes) -> int:
     line_end = re.search(rb"[\r\n]", chunk)
     return line_end.start() if line_end else len(chunk)
-
-
-def _guess_encoding(part: Part, earlier_guess: str | None) -> str | None:
-    """None for UTF-8."""
-    with refusing_damage(part), decompressed(part) as stream:
-        sample = stream.read(BLOCK_BYTES)
-    # UTF-16 puts a zero byte beside every digit and separator.
-    is_wide = sample[:1000].count(0) > len(sample[:1000]) / 8
-    if not is_wide and _is_utf8(sample):
-        return None
-    if earlier_guess in _BYTE_ENCODINGS and not is_wide:
-        return earlier_guess
-
-    from charset_normalizer import from_bytes
-
-    # Digits say nothing about an encoding, and mislead the detector when they are most of a file.
-    words = sample[:4096] if is_wide else b" ".join(_non_ascii_cells(sample))
-    candidates = _WIDE_ENCODINGS if is_wide else _BYTE_ENCODINGS
-    best = from_bytes(words, cp_isolation=candidates, threshold=100).best()
-    if best is None:
-        raise InputError(
-            f"{part.name} is not CSV, JSON Lines, Parquet, Arrow or a workbook. If it is text, "
-            f"name its encoding with {option('encoding')}."
-        )
-    return best.encoding
-
-
-def _is_utf8(sample: bytes) -> bool:
-    try:
-        return sample.isascii() or bool(codecs.getincrementaldecoder("utf-8")().decode(sample))
-    except UnicodeDecodeError:
-        return False
-
-
-def _non_ascii_cells(sample: bytes) -> list[bytes]:
-    cells = re.sub(rb'[,;\t"\r]', b"\n", sample).split(b"\n")[:-1] or [sample]
-    return list(dict.fromkeys(cell for cell in cells if not cell.isascii()))

@@ -2,53 +2,77 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
-from functools import reduce
-from typing import Any, Literal
+from contextlib import suppress
+from typing import Any
 
-import fastexcel
 import pyarrow as pa
 import pyarrow.compute as pc
+import python_calamine as calamine
 
 from rarescore.errors import InputError, option, quoted
-from rarescore.inputs.files.columns import Column, NumberColumn, Origin
+from rarescore.inputs.files import header
+from rarescore.inputs.files.columns import BatchContext, CategoryColumn, NumberColumn, StoredColumn
 from rarescore.inputs.files.file import File
-from rarescore.inputs.files.header import (
-    SAMPLE_ROWS,
-    Row,
-    Sample,
-    is_totals,
-    numbered_names,
-    totals_error,
-)
-from rarescore.inputs.files.numbers import null_where
 from rarescore.inputs.files.parts import Part
 from rarescore.inputs.files.reader import Reader, refusing_damage
+from rarescore.inputs.files.sheet_xml import inspect_sheet
 from rarescore.inputs.source import listed
+
+
+class _Sheet:
+    def __init__(self, part: Part, workbook: Any, name: str) -> None:
+        self.name = name
+        self.uncalculated = inspect_sheet(part, name)
+        try:
+            self._cells = workbook.get_sheet_by_name(name, load_merged_cells=True)
+        except calamine.MergedCellsNotSupported:
+            self._cells = workbook.get_sheet_by_name(name, load_merged_cells=False)
+        self.first_rows = header.FirstRows([_texts(row) for row in self.rows(header.SAMPLE_ROWS)])
+
+    def rows(self, most: int | None = None) -> list[list[Any]]:
+        """From cell A1 on. A cell merged downwards gives its value to each row that is in use."""
+        rows = self._cells.to_python(skip_empty_area=False, nrows=most)
+        with suppress(calamine.MergedCellsNotSupported):
+            merged = self._cells.merged_cell_ranges
+            used = [index for index, row in enumerate(rows) if _is_filled(row)] if merged else []
+            for (top, left), (bottom, _) in merged:
+                for index in used[bisect_right(used, top) : bisect_right(used, bottom)]:
+                    rows[index][left : left + 1] = rows[top][left : left + 1]
+        return rows
+
+    def table_header(self) -> header.Row | None:
+        """None for a sheet of notes, which has no column of numbers."""
+        first = self.first_rows
+        return first.rows[first.header_row()] if first.numeric and len(first.body) > 2 else None
 
 
 class WorkbookReader(Reader):
     def __init__(self, part: Part, file: File) -> None:
         self._part = part
-        with refusing_damage(part):
-            workbook = self._open()
-            self._sheet = self._choose_sheet(workbook, file.sheet)
-            self._text = _load(workbook, self._sheet, "string")
-        self._other_sheets = [name for name in workbook.sheet_names if name != self._sheet]
-        sample = Sample(_rows(self._text[:SAMPLE_ROWS]))
+        with refusing_damage(part), part.open() as stream:
+            workbook = calamine.CalamineWorkbook.from_filelike(stream)
+            sheet = self._choose_sheet(workbook, file.sheet)
+            self._rows = sheet.rows()
+        self._sheet, self._uncalculated = sheet.name, sheet.uncalculated
+        self._other_sheets = [name for name in workbook.sheet_names if name != sheet.name]
+        sample = sheet.first_rows
         self.names = []
-        if not sample.width:
+        if not any(map(any, sample.rows)):
             return
         if file.header:
-            header = sample.header_row()
-            sample.check_names(header, part.name)
-            self.names, first = list(sample.rows[header]), header + 1
+            names_row = sample.header_row()
+            sample.check_names(names_row, part.name)
+            self.names, first = list(sample.rows[names_row]), names_row + 1
         else:
-            self.names, first = numbered_names(sample.width), sample.first_data_row()
+            self.names, first = header.numbered_names(sample.width), sample.first_data_row()
         self._first_rows = sample.rows[first:]
-        are_filled = (pc.match_substring_regex(cells, r"\S") for cells in self._text.columns)
-        filled = pc.indices_nonzero(reduce(pc.or_kleene, are_filled))
-        self._data_rows = filled[sum(map(any, sample.rows[:first])) :]
+        # A note to the right of the named columns makes no row.
+        width = max(i for i, name in enumerate(self.names, 1) if name)
+        self._data_rows = [
+            i for i in range(first, len(self._rows)) if _is_filled(self._rows[i][:width])
+        ]
         self.n_rows = len(self._data_rows)
 
     def hint(self) -> str:
@@ -59,90 +83,95 @@ class WorkbookReader(Reader):
             f"{listed(self._other_sheets)}."
         )
 
-    def read(self, columns: Sequence[Column]) -> Iterator[list[pa.Array]]:
-        text = self._text.take(self._data_rows)
-        if not text.num_rows:
+    def read(self, columns: Sequence[StoredColumn]) -> Iterator[list[pa.Array]]:
+        if not self._data_rows:
             return
-        if is_totals(_rows(text[-1:])[0], self._first_rows):
-            raise totals_error(self._place_of_row(text.num_rows - 1))
-        origin = Origin(self._place_of_row, first_rows=self._first_rows)
-        stored = self._stored_numbers([c.name for c in columns if isinstance(c, NumberColumn)])
-        batch = []
-        for column in columns:
-            cells = text[self.names.index(column.name)]
-            if isinstance(column, NumberColumn):
-                numbers = stored[column.name]
-                written = column.convert(null_where(numbers.is_valid(), cells), origin)
-                batch.append(_merged(numbers, written))
-            else:
-                batch.append(column.convert(cells, origin))
-        yield batch
+        if header.is_totals(self._texts_of_row(-1), self._first_rows):
+            raise header.totals_error(self._place_of_row(-1))
+        context = BatchContext(
+            self._place_of_row,
+            first_rows=self._first_rows,
+            repeats_header=lambda i: header.repeats_header(self._texts_of_row(i), self.names),
+        )
+        yield [self._converted(column, context) for column in columns]
 
-    def _stored_numbers(self, names: list[str]) -> dict[str, pa.Array]:
-        """The cells that hold real numbers, which fastexcel would round on the way to text."""
-        if not names:
-            return {}
-        with refusing_damage(self._part):
-            workbook = self._open()
-            # As floats, text such as 1.234 is parsed too. As booleans, only real numbers are.
-            floats = _load(workbook, self._sheet, "float").take(self._data_rows)
-            truths = _load(workbook, self._sheet, "boolean").take(self._data_rows)
-        positions = {name: self.names.index(name) for name in names}
-        return {name: null_where(truths[i].is_null(), floats[i]) for name, i in positions.items()}
+    def _converted(self, column: StoredColumn, context: BatchContext) -> pa.Array:
+        position = self.names.index(column.name)
+        cells = [self._rows[index][position] for index in self._data_rows]
+        if not isinstance(column, NumberColumn | CategoryColumn):
+            return pa.array([_text(cell) or None for cell in cells], pa.string())
+        self._check_calculated(column.name, self._uncalculated.get(position, []))
+        # Stored numbers never pass through text, where the decimal mark may be another.
+        stored = pa.array([c if type(c) in (float, int) else None for c in cells], pa.float64())
+        if isinstance(column, CategoryColumn):
+            column.check_exact(stored, context)
+            return column.convert(pa.array(_texts(cells), pa.string()), context)
+        text = [None if type(cell) in (float, int) else _text(cell) for cell in cells]
+        written = column.convert(pa.array(text, pa.string()), context)
+        try:
+            # A sheet stores every number as a float. Whole ones become integers, as from text.
+            return pc.coalesce(stored.cast(written.type), written)
+        except pa.ArrowInvalid:
+            return pc.coalesce(stored, written.cast(pa.float64(), safe=False))
 
-    def _open(self) -> Any:
-        with self._part.open() as stream:
-            return fastexcel.read_excel(stream.read())
+    def _check_calculated(self, name: str, rows: list[int]) -> None:
+        for row in rows:
+            index = bisect_left(self._data_rows, row)
+            if self._data_rows[index : index + 1] == [row]:
+                raise InputError(
+                    f"Column {quoted(name)} holds a formula that was never calculated, at "
+                    f"{self._place_of_row(index)}. Open the workbook in a spreadsheet program, "
+                    "recalculate it and save it."
+                )
 
-    def _choose_sheet(self, workbook: Any, asked: str | int | None) -> str:
+    def _choose_sheet(self, workbook: Any, asked: str | int | None) -> _Sheet:
         names: list[str] = workbook.sheet_names
         if asked is not None:
             spellings = {str(position): name for position, name in enumerate(names, 1)}
             if isinstance(asked, str):
                 spellings |= {name.strip().casefold(): name for name in names}
             if found := spellings.get(str(asked).strip().casefold()):
-                return found
+                return _Sheet(self._part, workbook, found)
             raise InputError(
                 f"{self._part.name} has no sheet {quoted(asked)}. Its sheets are {listed(names)}."
             )
-        headers = {name: _table_header(workbook, name) for name in names} if names[1:] else {}
-        first = next((name for name in headers if headers[name]), names[0])
-        alike = [name for name in headers if headers[name] and headers[name] == headers[first]]
-        if len(alike) > 1:
+        shown = [
+            about.name
+            for about in workbook.sheets_metadata
+            if about.visible == calamine.SheetVisibleEnum.Visible
+            and about.typ == calamine.SheetTypeEnum.WorkSheet
+        ]
+        sheets = (_Sheet(self._part, workbook, name) for name in shown or names[:1])
+        first = next(sheets)
+        chosen = first if first.table_header() else next(filter(_Sheet.table_header, sheets), first)
+        if alike := [
+            sheet.name for sheet in sheets if sheet.table_header() == chosen.table_header()
+        ]:
             raise InputError(
-                f"The sheets {listed(alike)} of {self._part.name} have the same columns. "
-                f"Choose one, as in {option('sheet', first)}."
+                f"The sheets {listed([chosen.name, *alike])} of {self._part.name} have the same "
+                f"columns. Choose one, as in {option('sheet', chosen.name)}, or put their rows on "
+                "one sheet if they are one table."
             )
-        return first
+        return chosen
+
+    def _texts_of_row(self, index: int) -> header.Row:
+        return _texts(self._rows[self._data_rows[index]])
 
     def _place_of_row(self, index: int) -> str:
-        line = self._data_rows[index].as_py() + 1
+        line = self._data_rows[index] + 1
         return f"row {line:,} of the sheet {quoted(self._sheet)} in {self._part.name}"
 
 
-def _load(workbook: Any, name: str, kind: Literal["string", "float", "boolean"]) -> pa.RecordBatch:
-    return workbook.load_sheet(name, header_row=None, skip_rows=0, dtypes=kind).to_arrow()
+def _is_filled(row: list[Any]) -> bool:
+    return any(type(cell) is not str or cell.strip() for cell in row)
 
 
-def _rows(text: pa.RecordBatch) -> list[Row]:
-    columns = [[(cell or "").strip() for cell in cells.to_pylist()] for cells in text.columns]
-    return list(zip(*columns, strict=True))
+def _texts(cells: list[Any]) -> list[str]:
+    return [_text(cell) for cell in cells]
 
 
-def _table_header(workbook: Any, name: str) -> Row | None:
-    """None for a sheet that is hidden, or holds a chart or notes and no column of numbers."""
-    try:
-        sheet = workbook.load_sheet(name, header_row=None, n_rows=SAMPLE_ROWS, dtypes="string")
-    except fastexcel.FastExcelError:
-        return None
-    sample = Sample(_rows(sheet.to_arrow()))
-    is_table = sheet.visible == "visible" and sample.numeric and len(sample.body) > 2
-    return sample.rows[sample.header_row()] if is_table else None
-
-
-def _merged(stored: pa.Array, written: pa.Array) -> pa.Array:
-    """A sheet stores every number as a float. Whole ones come back as integers, as from text."""
-    try:
-        return pc.coalesce(stored.cast(written.type), written)
-    except pa.ArrowInvalid:
-        return pc.coalesce(stored, written.cast(pa.float64(), safe=False))
+def _text(cell: Any) -> str:
+    if type(cell) is float:
+        # A spreadsheet shows 15 digits, so 0.1 + 0.2 and 0.3 are one value to its user.
+        return str(int(cell)) if cell.is_integer() else f"{cell:.15g}"
+    return str(cell).lower() if type(cell) is bool else str(cell).strip()
