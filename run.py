@@ -5,6 +5,7 @@ python run.py test      the tests; further arguments go to pytest
 python run.py lint      ruff on everything and mypy on the source
 python run.py oldest    the tests, on the oldest versions that pyproject.toml allows
 python run.py speed     the benchmarks; further arguments choose among them
+python run.py fuzz      damaged files of each format; each must be read or clearly refused
 """
 
 import os
@@ -25,6 +26,7 @@ TASKS = {
         [["-m", "ruff", "check"], ["-m", "ruff", "format", "--check"], ["-m", "mypy"]],
     ),
     "speed": ("bench", [["benchmarks/speed.py"]]),
+    "fuzz": ("test", [["benchmarks/fuzz.py"]]),
 }
 
 
