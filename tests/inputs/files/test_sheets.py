@@ -61,3 +61,16 @@ def test_placeholder_zeros_are_told_from_results(tmp_path):
 def test_long_ids_stored_as_numbers_are_refused(tmp_path):
     with pytest.raises(rs.InputError, match=r"row 2 .* lost its last digits"):
         evaluated(tmp_path, C2=10**18 + 1).by("g")
+
+
+def test_a_table_may_start_anywhere(tmp_path):
+    with xlsxwriter.Workbook(path := tmp_path / "a.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.merge_range("A1:A400", "")
+        for row, (label, score, _) in enumerate(ROWS[1:], 300):
+            sheet.write_row(row, 2, [label, score, f"=C{row + 1}"])
+        sheet.merge_range("F301:F304", "all")
+    result = rs.evaluate("1", "2", data=rs.File(path, header=False))
+    assert result.by("4")["all"].roc_auc == 0.75
+    with pytest.raises(rs.InputError, match="never calculated, at row 301"):
+        result.by("3")

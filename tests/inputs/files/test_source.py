@@ -66,6 +66,7 @@ FORMS = {
     "semicolons": "y;s\r\n1;0,5\r\n0;0,123\r\n",
     "quoted decimal commas": 'y,s\n1,"0,5"\n0,"0,123"\n',
     "percentages": "y\ts\n1\t50%\n0\t12.3 %\n",
+    "full-width digits": "y,s\n1,０．５\n0,１２．３％\n",
     "title": "Scores, March\nRows:,2\n\n" + CLEAN,
     "empty rows": "y,s\n\n1,0.5\n,\n  \n0,0.123\n,\n",
     "index": ",y,s\n0,1,0.5\n1,0,0.123\n",
@@ -135,6 +136,10 @@ def test_options_settle_what_is_unclear(saved):
 def test_values_are_kept_exactly(saved):
     assert rows_of(saved(f"y,s\n007,{2**53 + 1}\nNA,NA\n")) == [("007", 2**53 + 1), ("NA", None)]
     assert rows_of(saved(workbook(a=[["y", "s"], ["a", 1.25e-12]]))) == [("a", 1.25e-12)]
+
+
+def test_a_no_break_space_is_a_space(saved):
+    assert rows_of(saved("y,s\na b,1\na\u00a0b\u00a0,2\n")) == [("a b", 1), ("a b", 2)]
 
 
 def test_late_decimals_and_late_damage(saved):
@@ -261,15 +266,17 @@ def test_a_changed_file_is_refused(saved):
         rows_of(source)
 
 
-@pytest.mark.parametrize("form", ["index", "Parquet"])
+@pytest.mark.parametrize("form", ["index", "Parquet", "xlsx"])
 def test_clean_files_load_no_slow_module(saved, form):
+    slow = ["pandas", "chardet"] + ["python_calamine"] * (form != "xlsx")
+    content = workbook(a=[["y", "s"], *ROWS]) if form == "xlsx" else FORMS[form]
     script = f"""
 import sys
 from rarescore.inputs.files import File, FileSource
 from rarescore.inputs.source import Wanted
-source = FileSource(File({str(saved(FORMS[form]).paths[0])!r}))
+source = FileSource(File({str(saved(content).paths[0])!r}))
 source.preview(), list(source.batches([Wanted("y", "category"), Wanted("s", "number")]))
-print([name for name in ("pandas", "python_calamine", "chardet") if name in sys.modules])
+print([name for name in {slow} if name in sys.modules])
 """
     assert subprocess.check_output([sys.executable, "-c", script]).strip() == b"[]"
 

@@ -92,7 +92,9 @@ class CategoryColumn(StoredColumn):
             kind = cells.type.value_type if is_coded else cells.type
             is_shared = kind == self._type or (kind in TEXT_TYPES and self._type in TEXT_TYPES)
             return cells if is_shared else self._cast(cells, self._type, context)
-        if cells.type != self.parse_as:
+        if pa.types.is_integer(cells.type):
+            cells = cells.dictionary_encode().cast(self.parse_as)
+        elif cells.type != self.parse_as:
             cells = cells.dictionary_decode() if is_coded else cells
             cells = self._spelled(cells, context).dictionary_encode()
         names = pc.ascii_trim_whitespace(cells.dictionary)
@@ -100,7 +102,9 @@ class CategoryColumn(StoredColumn):
             non_ascii = names.filter(pc.invert(pc.string_is_ascii(names))).to_pylist()
             where = f"column {quoted(self.name)}, from {context.place(0)} on,"
             check_sure(non_ascii, context.guessed_encodings, where)
-        names = numbers.null_where(pc.invert(pc.binary_length(names).cast(pa.bool_())), names)
+        if "\u00a0".encode() in numbers.characters_of(names):
+            names = pc.ascii_trim_whitespace(pc.replace_substring(names, "\u00a0", " "))
+        names = numbers.empty_as_null(names)
         # One gap makes pandas write a column's 7 as 7.0.
         if pc.ends_with(names, ".0").true_count:
             names = pc.replace_substring_regex(names, r"^(-?\d+)\.0$", r"\1")

@@ -53,10 +53,14 @@ def null_where(mask: pa.Array, values: pa.Array) -> pa.Array:
     return pc.if_else(mask, pa.nulls(1, values.type)[0], values)
 
 
+def empty_as_null(text: pa.Array) -> pa.Array:
+    return null_where(pc.invert(pc.binary_length(text).cast(pa.bool_())), text)
+
+
 def cast_plain(text: pa.Array, *types: pa.DataType) -> pa.Array | None:
     """The text as the first of the types that holds all of it."""
     for number_type in types:
-        if number_type == pa.int64() and may_hold_hexadecimal(_characters(text)):
+        if number_type == pa.int64() and may_hold_hexadecimal(characters_of(text)):
             continue
         try:
             # Arrow tries every value before it fails, and failures are slow.
@@ -97,15 +101,15 @@ def advice_on(cell: str) -> str:
             "keep their rows."
         )
     return (
-        "which is not a number. Correct it. If it means too low or too high to measure, put a "
-        "number beyond every measured value. Only if the value is unknown, empty the cell and "
-        f"add {option('missing', 'drop')}."
+        "which is not a number. Correct it, or delete the row if it only gives units. If it means "
+        "too low or too high to measure, put a number beyond every measured value. Only if the "
+        f"value is unknown, empty the cell and add {option('missing', 'drop')}."
     )
 
 
 def cast_decimal_commas(text: pa.Array) -> pa.Array | None:
     """The short way for values such as 0,25 that have nothing else odd about them."""
-    characters = _characters(text)
+    characters = characters_of(text)
     if b"." in characters or b"," not in characters:
         return None
     return cast_plain(pc.replace_substring(text, ",", "."), pa.float64())
@@ -114,8 +118,12 @@ def cast_decimal_commas(text: pa.Array) -> pa.Array | None:
 def without_ornaments(text: pa.Array) -> pa.Array:
     """Leave only a minus, digits, their marks and an exponent. Missing values become null."""
     text = pc.utf8_trim_whitespace(text)
+    # Chinese and Japanese keyboards type ０．５. Normalising other cells would turn 10² into 102.
+    if "０".encode()[:2] in characters_of(text):
+        is_wide = pc.match_substring_regex(text, "^[ -~！-～]+$")
+        text = pc.if_else(is_wide, pc.utf8_normalize(text, "NFKC"), text)
     text = null_where(pc.match_substring_regex(text, _MISSING), text)
-    characters = _characters(text)
+    characters = characters_of(text)
     for triggers, pattern, replacement in _REWRITES:
         if any(trigger.encode() in characters for trigger in triggers):
             text = pc.replace_substring_regex(text, pattern, replacement)
@@ -141,7 +149,7 @@ def marks_shown(text: pa.Array) -> list[str]:
 
 def with_point(text: pa.Array, mark: str) -> pa.Array:
     """Values that fit the mark, as Arrow reads them: no thousands, and a decimal point."""
-    characters = _characters(text)
+    characters = characters_of(text)
     for grouper in _GROUPERS + other_mark(mark):
         if grouper.encode() in characters:
             text = pc.replace_substring(text, grouper, "")
@@ -152,6 +160,6 @@ def other_mark(mark: str) -> str:
     return "," if mark == "." else "."
 
 
-def _characters(text: pa.Array) -> bytes:
+def characters_of(text: pa.Array) -> bytes:
     """All the values end to end: searching these once can spare a pass over each value."""
     return bytes(text.buffers()[2] or b"")

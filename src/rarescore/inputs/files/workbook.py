@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import python_calamine as calamine
@@ -15,31 +16,43 @@ from rarescore.errors import InputError, option, quoted
 from rarescore.inputs.files import header
 from rarescore.inputs.files.columns import BatchContext, CategoryColumn, NumberColumn, StoredColumn
 from rarescore.inputs.files.file import File
+from rarescore.inputs.files.numbers import empty_as_null, null_where
 from rarescore.inputs.files.parts import Part
 from rarescore.inputs.files.reader import Reader, refusing_damage
 from rarescore.inputs.files.sheet_xml import inspect_sheet
 from rarescore.inputs.source import listed
 
+_NUMBERS = (float, int)
+
 
 class _Sheet:
     def __init__(self, part: Part, workbook: Any, name: str) -> None:
         self.name = name
-        self.uncalculated = inspect_sheet(part, name)
+        uncalculated = inspect_sheet(part, name)
         try:
             self._cells = workbook.get_sheet_by_name(name, load_merged_cells=True)
         except calamine.MergedCellsNotSupported:
             self._cells = workbook.get_sheet_by_name(name, load_merged_cells=False)
+        # Rows and columns are counted from the first that holds anything.
+        start: tuple[int, int] = self._cells.start or (0, 0)
+        self.top, self._left = start
+        self.uncalculated = {
+            column - self._left: [row - self.top for row in rows]
+            for column, rows in uncalculated.items()
+        }
         self.first_rows = header.FirstRows([_texts(row) for row in self.rows(header.SAMPLE_ROWS)])
 
     def rows(self, most: int | None = None) -> list[list[Any]]:
-        """From cell A1 on. A cell merged downwards gives its value to each row that is in use."""
-        rows = self._cells.to_python(skip_empty_area=False, nrows=most)
+        """A cell merged downwards gives its value to each row that is in use."""
+        rows = self._cells.to_python(nrows=most)
         with suppress(calamine.MergedCellsNotSupported):
             merged = self._cells.merged_cell_ranges
             used = [index for index, row in enumerate(rows) if _is_filled(row)] if merged else []
             for (top, left), (bottom, _) in merged:
-                for index in used[bisect_right(used, top) : bisect_right(used, bottom)]:
-                    rows[index][left : left + 1] = rows[top][left : left + 1]
+                top, bottom, left = top - self.top, bottom - self.top, left - self._left
+                if top >= 0 and left >= 0:
+                    for index in used[bisect_right(used, top) : bisect_right(used, bottom)]:
+                        rows[index][left : left + 1] = rows[top][left : left + 1]
         return rows
 
     def table_header(self) -> header.Row | None:
@@ -55,7 +68,7 @@ class WorkbookReader(Reader):
             workbook = calamine.CalamineWorkbook.from_filelike(stream)
             sheet = self._choose_sheet(workbook, file.sheet)
             self._rows = sheet.rows()
-        self._sheet, self._uncalculated = sheet.name, sheet.uncalculated
+        self._sheet, self._top, self._uncalculated = sheet.name, sheet.top, sheet.uncalculated
         self._other_sheets = [name for name in workbook.sheet_names if name != sheet.name]
         sample = sheet.first_rows
         self.names = []
@@ -99,15 +112,15 @@ class WorkbookReader(Reader):
         position = self.names.index(column.name)
         cells = [self._rows[index][position] for index in self._data_rows]
         if not isinstance(column, NumberColumn | CategoryColumn):
-            return pa.array([_text(cell) or None for cell in cells], pa.string())
+            return _text_array(cells)
         self._check_calculated(column.name, self._uncalculated.get(position, []))
         # Stored numbers never pass through text, where the decimal mark may be another.
-        stored = pa.array([c if type(c) in (float, int) else None for c in cells], pa.float64())
+        stored = _number_array(cells)
         if isinstance(column, CategoryColumn):
             column.check_exact(stored, context)
-            return column.convert(pa.array(_texts(cells), pa.string()), context)
-        text = [None if type(cell) in (float, int) else _text(cell) for cell in cells]
-        written = column.convert(pa.array(text, pa.string()), context)
+            return column.convert(_text_array(cells), context)
+        text = _text_array(["" if type(cell) in _NUMBERS else cell for cell in cells])
+        written = column.convert(text, context)
         try:
             # A sheet stores every number as a float. Whole ones become integers, as from text.
             return pc.coalesce(stored.cast(written.type), written)
@@ -158,8 +171,22 @@ class WorkbookReader(Reader):
         return _texts(self._rows[self._data_rows[index]])
 
     def _place_of_row(self, index: int) -> str:
-        line = self._data_rows[index] + 1
+        line = self._top + self._data_rows[index] + 1
         return f"row {line:,} of the sheet {quoted(self._sheet)} in {self._part.name}"
+
+
+# These two fill buffers, because pa.array imports pandas, which takes longer than most sheets.
+def _number_array(cells: list[Any]) -> pa.Array:
+    floats = np.array([cell if type(cell) in _NUMBERS else np.nan for cell in cells], np.float64)
+    values = pa.Array.from_buffers(pa.float64(), len(cells), [None, pa.py_buffer(floats)])
+    return null_where(pc.is_nan(values), values)
+
+
+def _text_array(cells: list[Any]) -> pa.Array:
+    texts = [_text(cell).encode() for cell in cells]
+    offsets = np.cumsum([0, *map(len, texts)], dtype=np.int32)
+    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(b"".join(texts))]
+    return empty_as_null(pa.Array.from_buffers(pa.string(), len(cells), buffers))
 
 
 def _is_filled(row: list[Any]) -> bool:
