@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import math
 import os
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from contextvars import ContextVar, copy_context
+from functools import cache
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -32,7 +35,31 @@ def thread_count() -> int:
     if limit.isdecimal() and int(limit) > 0:
         return int(limit)
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min(cores or 1, _MOST_THREADS)
+    return min(cores or 1, cores_in_quota())
+
+
+@cache
+def cores_in_quota(root: str = "/") -> int:
+    """The cores that Linux's control groups allow, as in a container, up to the most of any use."""
+
+    def words(path: str) -> list[str]:
+        with suppress(OSError), open(root + path, encoding="utf-8", errors="replace") as file:
+            return file.read().split()
+        return []
+
+    version_1 = "sys/fs/cgroup/cpu/cpu.cfs_"
+    quotas = [words(version_1 + "quota_us") + words(version_1 + "period_us")]
+    # In version 2, the process's own group and each one above it may set a limit.
+    group = next((line[3:] for line in words("proc/self/cgroup") if line[:3] == "0::"), "")
+    steps = group.split("/")
+    for depth in range(1, len(steps) + 1):
+        quotas.append(words(f"sys/fs/cgroup{'/'.join(steps[:depth])}/cpu.max"))
+    limits = [
+        math.ceil(int(quota[0]) / int(quota[1]))
+        for quota in quotas
+        if len(quota) == 2 and all(word.isdecimal() and int(word) for word in quota)
+    ]
+    return min([*limits, _MOST_THREADS])
 
 
 def in_parallel(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:

@@ -7,6 +7,7 @@ vector comparison and no branch, so the cost does not depend on how the scores a
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import numba
@@ -21,13 +22,31 @@ from rarescore.arrays import Array, Bools, Floats
 _NODE_BYTES = 64
 # Rows descend together, a level at a time, so that their cache misses overlap.
 _BLOCK = 256
+# Under NUMBA_DISABLE_JIT the vector instructions do not exist, so NumPy searches instead.
+_JIT_IS_OFF = bool(numba.config.DISABLE_JIT)  # type: ignore[attr-defined, unused-ignore]
 
 
-def _compiled(function: Callable[..., Any]) -> Any:
+def _compiled(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Compile through Numba's cache on disk, or without it if that cannot be read or written."""
+    uncached = numba.njit(nogil=True)(function)
     try:
-        return numba.njit(nogil=True, cache=True)(function)
+        chosen = numba.njit(nogil=True, cache=True)(function)
     except RuntimeError:  # neither the install nor the home folder is writable
-        return numba.njit(nogil=True)(function)
+        return uncached
+
+    def call(*arguments: Any) -> Any:
+        nonlocal chosen
+        try:
+            return chosen(*arguments)
+        except (
+            Exception
+        ):  # a damaged cache can raise anything, and does so before the function runs
+            failed, chosen = chosen, uncached
+            with suppress(Exception):
+                failed.recompile()  # which empties the cache, for the next process to fill
+            return uncached(*arguments)
+
+    return call
 
 
 @intrinsic
@@ -72,7 +91,7 @@ def _prefetch(typing_context: Any, array: Any, index: Any) -> Any:
     return types.none(array, index), generate
 
 
-@_compiled
+@numba.njit(nogil=True)
 def _place(scores: Array, keys: Array, starts: Array, cells: Array) -> None:
     for row in range(len(scores)):
         cells[row] = _descend(keys, np.uint64(0), scores[row])
@@ -115,9 +134,9 @@ def _count(
 def _accumulate(totals: Array, above: Floats, at_or_above: Floats) -> float:
     running = 0.0
     for cut in range(len(above)):
-        running += totals[2 * cut]
+        running += float(totals[2 * cut])
         above[cut] = running
-        running += totals[2 * cut + 1]
+        running += float(totals[2 * cut + 1])
         at_or_above[cut] = running
     return running + totals[-2] + totals[-1]
 
@@ -126,7 +145,7 @@ class SearchTree:
     """Built from cuts in descending order."""
 
     def __init__(self, cuts: Array) -> None:
-        self._n_cuts = len(cuts)
+        self._cuts, self._n_cuts = cuts, len(cuts)
         width = _NODE_BYTES // cuts.itemsize
         levels = [cuts]
         while len(levels) < 2 or len(levels[0]) >= width:
@@ -142,6 +161,10 @@ class SearchTree:
             self._keys[start + len(level) : start + size] = lowest
 
     def locate(self, scores: Array) -> Array:
+        if _JIT_IS_OFF:
+            ascending = self._cuts[::-1]
+            sides = ascending.searchsorted(scores) + ascending.searchsorted(scores, "right")
+            return 2 * self._n_cuts - sides
         cells = np.empty(len(scores), np.uint64)
         _locate(_plain(scores), self._keys, self._starts, cells)
         # The lowest possible score equals the padding, and lands one cell too far.
@@ -150,6 +173,9 @@ class SearchTree:
     def count(self, scores: Array, skip: Bools, weights: Floats | None, dtype: Any) -> Array:
         """Cell totals of the rows not skipped, for `accumulate`. Those of batches add."""
         totals = np.zeros(2 * self._n_cuts + 2, dtype)
+        if _JIT_IS_OFF:
+            np.add.at(totals, self.locate(scores[~skip]), 1 if weights is None else weights[~skip])
+            return totals
         weights = None if weights is None else _plain(weights)
         _count(_plain(scores), _plain(skip), weights, self._keys, self._starts, totals)
         return totals
