@@ -140,3 +140,9 @@ def test_scores_at_a_limit():
     assert ours.precision_at_budget_score(y, scores, max_flagged=4) == pytest.approx(2 / 3)
     assert ours.precision_at_budget_score(y, scores, max_share=1 / 3) == 0.5
     assert ours.precision_at_budget_score(y, [1] * 6, max_flagged=4) == 0
+
+
+def test_no_threshold_stands_for_flagging_nothing_when_a_score_is_infinite():
+    fpr, _, thresholds = rs.metrics.roc_curve([0, 0, 1], [np.inf, 2, 1], drop_intermediate=False)
+    assert fpr.tolist() == [0, 0.5, 1, 1]
+    np.testing.assert_equal(thresholds, [np.nan, np.inf, 2, 1])
