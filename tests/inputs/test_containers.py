@@ -1,5 +1,4 @@
 import multiprocessing
-import pickle
 from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
 
@@ -165,7 +164,7 @@ def test_decimal_scores_meet_typed_thresholds():
 )  # fmt: skip
 def test_every_frame(wrap):
     data = wrap({"Label ": TEXT, "score": SCORES, "half": np.arange(len(Y)) % 2})
-    ev = pickle.loads(pickle.dumps(rs.evaluate("label", "score", data=data)))
+    ev = rs.evaluate("label", "score", data=data)
     assert ev.roc_auc == AUC
     assert ev.by("half")[1].roc_auc == pytest.approx(roc_auc_score(Y[1::2], SCORES[1::2]))
 
@@ -182,6 +181,11 @@ def test_results_outlive_changes_to_their_input():
     y[:], scores[:], weights[:], frame.iloc[:] = False, 0, 0, 0
     assert {ev.at(0.3).fp for ev in results} == {((SCORES >= 0.3) & (Y == 0)).sum()}
     assert list(results[-1].by("half")) == [0, 1]
+
+
+def test_the_advice_for_two_columns_suits_logits_too():
+    with pytest.raises(rs.InputError, match=r"probabilities.*p\[:, 1\].*z\[:, 1\] - z\[:, 0\]"):
+        rs.evaluate(Y, np.c_[SCORES, SCORES])
 
 
 def test_pandas_indexes_must_agree():

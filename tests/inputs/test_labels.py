@@ -65,9 +65,10 @@ def test_spellings_in_a_file_are_one_label(tmp_path, labels, pos_label):
     assert (ev.n_positive, ev.roc_auc) == (2, 1)
 
 
-def test_na_in_a_file_is_missing(tmp_path):
+@pytest.mark.parametrize("gap", ["NA", "<NA>", r"\N"])
+def test_na_in_a_file_is_missing(tmp_path, gap):
     with pytest.raises(rs.InputError, match='1 missing label in "status", the first at data row 3'):
-        rs.evaluate("status", "score", data=saved(tmp_path, ["1", "0", "NA", "1"]))
+        rs.evaluate("status", "score", data=saved(tmp_path, ["1", "0", gap, "1"]))
 
 
 def test_spellings_in_memory_stay_apart():
@@ -80,6 +81,18 @@ def test_one_late_stray_label_is_found(stray):
     y[-1] = stray
     with pytest.raises(rs.InputError, match=r"more than two labels|continuous"):
         rs.metrics.roc_auc_score(y, np.arange(len(y)))
+
+
+def test_the_counts_of_three_labels_are_totals():
+    y = np.arange(300_000) % 3
+    with pytest.raises(
+        rs.InputError, match=r"0 \(100,000 rows\), 1 \(100,000 rows\) and 2 \(100,0"
+    ):
+        rs.evaluate(y, y)
+    with pytest.raises(rs.InputError, match=r"holds 2 \(100,000 rows\), with no score column"):
+        rs.evaluate_multiclass(y, {1: y, 0: y})
+    with pytest.raises(rs.InputError, match="holds 0, 1, 2, 3, 4, 5 and others"):
+        rs.evaluate(np.arange(300_000) % 1000, y)
 
 
 def test_batches_that_each_hold_one_class():

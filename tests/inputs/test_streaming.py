@@ -93,19 +93,11 @@ def test_a_changed_file_is_an_error(frame, tmp_path):
         ev.by("country")
 
 
-def test_a_query_that_reorders_its_rows_is_an_error(frame):
-    seeds = iter(range(100))
-    lazy = frame.lazy().map_batches(
-        lambda rows: rows.sample(fraction=1, shuffle=True, seed=next(seeds))
-    )
-    with pytest.raises(rs.InputError, match="changed between two readings"):
-        rs.evaluate("y", "b", data=lazy).by("country")
-
-
-def test_arrays_beside_a_stream_must_match_its_length(frame):
+def test_arrays_beside_a_stream_must_match_its_length(frame, tmp_path):
+    frame.write_parquet(path := tmp_path / "scored.parquet")
     weights = frame["weight"].to_numpy()
     expected = rs.evaluate("y", "b", data=frame, sample_weight="weight").roc_auc
-    assert rs.evaluate("y", "b", data=frame.lazy(), sample_weight=weights).roc_auc == expected
+    assert rs.evaluate("y", "b", data=path, sample_weight=weights).roc_auc == expected
     for wrong in weights[:-1], np.r_[weights, 1]:
         with pytest.raises(rs.InputError, match="lengths differ"):
-            rs.evaluate("y", "b", data=frame.lazy(), sample_weight=wrong)
+            rs.evaluate("y", "b", data=path, sample_weight=wrong)

@@ -10,7 +10,7 @@ import numpy as np
 
 from rarescore.arrays import Array, Bools
 from rarescore.errors import InputError, option, quoted
-from rarescore.inputs.categories import cluster_keys
+from rarescore.inputs.clusters import cluster_keys
 from rarescore.inputs.containers import Column
 from rarescore.inputs.labels import LabelCounts, LabelRule, described
 from rarescore.inputs.numbers import as_numbers, either
@@ -107,10 +107,10 @@ class Checks:
         positives = np.count_nonzero(labels)
         return np.array([len(labels) - positives, positives])
 
-    def refuse_stray_labels(self, census: Census) -> None:
-        """Stop as soon as the labels so far are wrong, whatever follows them."""
+    def refuse_stray_labels(self, census: Census, *, is_whole: bool = False) -> None:
+        """Refuse labels that are wrong whatever follows. Only a whole census's counts are shown."""
         if self.classes is None:
-            self.rule.refuse_many(census.labels)
+            self.rule.refuse_many(census.labels, is_whole=is_whole)
             return
         known = {self.rule.meaning(label) for label in self.classes}
         strays = {
@@ -119,8 +119,9 @@ class Checks:
             if self.rule.meaning(label) not in known
         }
         if strays:
+            found = described(strays, with_rows=is_whole)
             raise InputError(
-                f"{self.rule.title} holds {described(strays)}, with no score column. Give one "
+                f"{self.rule.title} holds {found}, with no score column. Give one "
                 f"score column a class, and name the classes in that order with "
                 f"{option('labels')}. If the columns are rival models, use compare. "
                 f"{self.rule.hint}".strip()

@@ -13,9 +13,10 @@ from rarescore.arrays import Array
 from rarescore.errors import InputError, option
 from rarescore.inputs.categories import encode
 from rarescore.inputs.checks import LABEL, Checks
-from rarescore.inputs.containers import as_column
+from rarescore.inputs.containers import as_array, as_column
 from rarescore.inputs.gate import Admitted, admit, named_columns
 from rarescore.inputs.labels import LabelRule
+from rarescore.inputs.names import natural_order, plain_name
 from rarescore.inputs.rows import equals
 from rarescore.inputs.sample import Sample, on_one_scale
 from rarescore.inputs.source import listed
@@ -31,7 +32,7 @@ def admit_classes(
     if labels is None:
         is_numbered = named is None or list(named) == list(range(len(named)))
         labels = sorted_labels(y_true) if is_numbered else list(named or ())
-    labels = [label.item() if isinstance(label, np.generic) else label for label in labels]
+    labels = [plain_name(name.item() if isinstance(name, np.generic) else name) for name in labels]
     if not 2 <= len(columns) <= MOST_CLASSES:
         raise InputError(
             f"There are {len(columns):,} score columns; give one a class, for 2 to "
@@ -46,21 +47,24 @@ def admit_classes(
     if absent := [
         label for label, rows in zip(labels, admitted.class_rows, strict=True) if not rows
     ]:
-        raise InputError(f"No row has the label {listed(absent)}. Leave out its score column.")
+        raise InputError(
+            f"No row has the label {listed(absent)}. Include rows of that class, or leave out its "
+            "score column; but accuracy then ignores the rows where it would have been predicted."
+        )
     return replace(admitted, samples=_against_the_rest(admitted)), labels
 
 
 def sorted_labels(y_true: Any) -> list[Any]:
     codes, names = encode(as_column(y_true, "labels"))
     present = {names[code] for code in np.flatnonzero(np.bincount(codes))} - {None}
-    return sorted(present, key=lambda label: (isinstance(label, str), label))
+    try:
+        return sorted(present, key=lambda label: (isinstance(label, str), label))
+    except TypeError:
+        return sorted(present, key=natural_order)
 
 
 def _columns_of(y_scores: Any) -> list[Array]:
-    try:
-        matrix = np.asanyarray(y_scores)
-    except ValueError as error:
-        raise InputError(f"The scores are not a table of one column a class: {error}") from error
+    matrix = as_array(y_scores, "scores")
     if matrix.ndim != 2:
         raise InputError(
             f"The scores have shape {matrix.shape}, but need one column a class. "
@@ -83,6 +87,6 @@ def class_codes(y_true: Any, labels: Sequence[Any]) -> Array:
     """Each row's place among `labels`."""
     checks = Checks(LabelRule(), {}, labels)
     columns, census = checks.run({LABEL: as_column(y_true, "labels")})
-    checks.refuse_stray_labels(census)
+    checks.refuse_stray_labels(census, is_whole=True)
     checks.refuse_faults(census, drop_missing=False)
     return columns[LABEL]

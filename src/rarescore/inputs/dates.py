@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
+from contextlib import suppress
 from datetime import date
 
 import numpy as np
@@ -12,7 +14,16 @@ import pyarrow.compute as pc
 
 from rarescore.errors import InputError, option, quoted
 
-_TIME_OF_DAY = r"(?:T|,?\s+(?:at\s+|[上下]午\s*)?|[:_])\d{1,2}:\d\d.*$|T\d{4,6}(?:[.Z+-].*)?$"
+_ISO_DAY = r"^\d{4}-\d\d-\d\d(?:[T ]\d\d:|$)"
+_TIME_OF_DAY = (
+    r"(?:T|,?\s+(?:at\s+|[上下]午\s*)?|[:_])\d{1,2}:\d\d.*$|T\d{4,6}(?:[.Z+-].*)?$"
+    r"| ?(?:Z|(?:GMT|UTC)(?:[+-][\d:]+)?|[+-]\d\d:\d\d)$"
+)
+# Rare, and misread unless seen to first: a month's last T, and a year that follows the time.
+_BEFORE_CUTTING = {
+    r"(OC|SEP|AUGUS)T": r"\1t",
+    r"^(\D+ \d\d?) \d\d?:\d\d.* (\d{4})$": r"\1 \2",
+}
 
 _MONTH_NAMES = (
     "january february march april may june july august september october november december"
@@ -50,28 +61,32 @@ _EITHER_ORDER = rf"(\d\d?)([-/. ]) ?(\d\d?)\2 ?{_ANY_YEAR}"
 def without_time(values: pa.Array) -> pa.Array:
     """Cut off the time of day, so that a column has few distinct values left to parse."""
     kind = values.type
-    if pa.types.is_dictionary(kind):
-        return without_time(values.dictionary).take(values.indices)
     if pa.types.is_timestamp(kind):
-        return (pc.local_timestamp(values) if kind.tz else values).cast(pa.date32())
-    if pa.types.is_date(kind):
-        return values.cast(pa.date32(), safe=False)
-    if kind in (pa.string(), pa.large_string(), pa.string_view()):
-        return pc.replace_substring_regex(values.cast(pa.string()), _TIME_OF_DAY, "")
-    return values
+        return values.cast(pa.date32())
+    if kind in (pa.binary(), pa.large_binary()):
+        with suppress(pa.ArrowInvalid):
+            return without_time(values.cast(pa.large_string()))
+    if kind not in (pa.string(), pa.large_string()):
+        return values
+    if pc.all(pc.match_substring_regex(values, _ISO_DAY)).as_py():
+        return pc.utf8_slice_codeunits(values, 0, 10)
+    for pattern, replacement in _BEFORE_CUTTING.items():
+        if pc.any(pc.match_substring_regex(values, pattern)).as_py():
+            values = pc.replace_substring_regex(values, pattern, replacement)
+    return pc.replace_substring_regex(values, _TIME_OF_DAY, "")
 
 
 def parse_days(
-    distinct: pa.Array, *, name: str, day_first: bool | None
+    distinct: Sequence[object], *, name: str, day_first: bool | None
 ) -> npt.NDArray[np.datetime64]:
     """The day of each value from `without_time`. A month, quarter or year is its first day.
 
     The values are taken together: one 31/01/2024 settles what 01/02/2024 means.
     """
-    if pa.types.is_date32(distinct.type):
-        return np.array(distinct.cast(pa.int32()).to_pylist(), dtype="datetime64[D]")
+    if all(isinstance(value, date) for value in distinct):
+        return np.array(distinct, dtype="datetime64[D]")
     # A column of 20240131 turns to floats wherever pandas meets a gap in it.
-    texts = [str(value).strip().removesuffix(".0") for value in distinct.to_pylist()]
+    texts = [str(value).strip().removesuffix(".0") for value in distinct]
     if day_first is None:
         day_first = _is_day_first(texts, name)
     days = [_day(text.lower(), day_first) for text in texts]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -22,15 +22,16 @@ from rarescore.inputs.checks import (
     role_of,
     score_key,
 )
-from rarescore.inputs.containers import Column, library_of
-from rarescore.inputs.frames import open_source
+from rarescore.inputs.containers import library_of
+from rarescore.inputs.frames import Frame, open_source
 from rarescore.inputs.labels import LabelRule
 from rarescore.inputs.local import LocalTable
+from rarescore.inputs.names import plain_name
 from rarescore.inputs.origin import Origin
-from rarescore.inputs.rows import Rows, Table, batch_slices, equals
+from rarescore.inputs.rows import Rows, Table, equals
 from rarescore.inputs.sample import Sample, Scale
-from rarescore.inputs.spool import MEMORY_BUDGET, Chain, Spool, Stored
-from rarescore.runtime import in_parallel
+from rarescore.inputs.spool import MEMORY_BUDGET, Spool
+from rarescore.inputs.store import Store
 
 
 @dataclass(frozen=True)
@@ -92,6 +93,7 @@ def admit(
         checks = _checks(names, origin, pos_label, classes)
         table, census, dtypes = _read_local(origin, columns, checks, borrow)
 
+    checks.refuse_stray_labels(census, is_whole=True)
     checks.refuse_faults(census, drop_missing=missing == "drop")
     pair = checks.rule.settle(census.labels) if labelled and classes is None else (None, None)
     if labelled and classes is None and not census.class_rows.all():
@@ -114,7 +116,7 @@ def admit(
         )
         for model in range(len(scores))
     ]
-    file = origin.source.name if origin.source else None
+    file = plain_name(origin.source.name) if origin.source else None
     provenance = Provenance(checks.names, file, origin.paths, dropped, *pair)
     return Admitted(samples, provenance, census.class_rows)
 
@@ -139,65 +141,27 @@ def _checks(
 def _read_local(
     origin: Origin, columns: Mapping[str, object], checks: Checks, borrow: bool
 ) -> tuple[Table, Census, dict[str, np.dtype[Any]]]:
-    spool = Spool(MEMORY_BUDGET) if origin.streamed else Spool()
-    parts: dict[str, list[Stored]] = {key: [] for key in [*columns, COMPLETE]}
-    census = Census()
+    store = Store(checks, Spool(MEMORY_BUDGET) if origin.streamed else Spool())
+    # Nobody else holds what was read from a file, so that needs no copy either.
+    private = columns if borrow else checks.names if origin.in_file else ()
     for raw in origin.read(columns, {key: f"{role_of(key)}s" for key in columns}):
-        # Nobody else holds what was read from a file, so that needs no copy either.
-        private = [key for key in raw if borrow or (origin.in_file and key in checks.names)]
-        for checked, found in _check_in_parallel(raw, checks, private):
-            census += found
-            checks.refuse_stray_labels(census)
-            for key, array in checked.items():
-                parts[key].append(spool.keep(array))
-    if census.complete_rows == census.rows:
-        del parts[COMPLETE]
-    stored = {
-        key: part[0] if len(part) == 1 else Chain(part) for key, part in parts.items() if part
-    }
-    first = score_key(0)
-    witness = (first, checks.names[first]) if first in checks.names else None
-    table = LocalTable(stored, census.rows, origin, spool, witness)
-    return table, census, {key: column.dtype for key, column in stored.items()}
-
-
-def _check_in_parallel(
-    raw: Mapping[str, Column], checks: Checks, private: Sequence[str]
-) -> Iterator[tuple[dict[str, Array], Census]]:
-    """Check in cache-sized slices. Numbers stay in one piece, so later passes need no joins."""
-    count = len(next(iter(raw.values())).values)
-    whole = {
-        key: values if key in private else np.empty(count, values.dtype)
-        for key, (values, _, names) in raw.items()
-        if key not in (LABEL, CLUSTER)
-        and names is None
-        and isinstance(values, np.ndarray)
-        and values.dtype.kind in "fiub"
-        and values.dtype.isnative
-    }
-    # One-byte labels may be their own mask. Any other is quickest to allocate in one piece.
-    if LABEL in raw and not (LABEL in private and getattr(raw[LABEL].values, "itemsize", 0) == 1):
-        whole[LABEL] = np.empty(count, bool if checks.classes is None else np.int16)
-
-    def check(rows: slice) -> tuple[dict[str, Array], Census]:
-        checked, census = checks.run({key: column.part(rows) for key, column in raw.items()})
-        for key, target in whole.items():
-            part = checked.pop(key)
-            if target is not raw[key].values:
-                target[rows] = part
-        return checked, census
-
-    yield from in_parallel(check, batch_slices(count))
-    yield whole, Census()
+        store.append(raw, private)
+    if isinstance(origin.source, Frame) and not borrow:
+        origin.source.watch_all_but(checks.names.values())
+    table = LocalTable.of(store, origin)
+    return table, store.census, {key: column.dtype for key, column in table.columns.items()}
 
 
 def named_columns(given: Any, *, by_name: bool) -> dict[Any, Any] | None:
     """Columns by name from a dict, a frame or, if `by_name`, a list of names; else None."""
     if isinstance(given, Mapping):
-        return dict(given)
+        return {plain_name(name): column for name, column in given.items()}
     if by_name and isinstance(given, list | tuple):
         names = [name for name in given if isinstance(name, str | int)]
-        return {name: name for name in names} if len(set(names)) == len(given) else None
+        return {plain_name(name): name for name in names} if len(set(names)) == len(given) else None
     if library_of(given) and hasattr(given, "columns"):
-        return {name: given[name] for name in getattr(given, "column_names", given.columns)}
+        names = getattr(given, "column_names", given.columns)
+        if len(set(names)) < len(names):
+            raise InputError("Two score columns have the same name. Rename one of them.")
+        return {plain_name(name): given[name] for name in names}
     return None

@@ -11,14 +11,16 @@ import numpy as np
 from rarescore.arrays import Array, Bools
 from rarescore.errors import InputError, option, quoted
 from rarescore.inputs.categories import encode
-from rarescore.inputs.containers import Column, arrow_to_numpy
+from rarescore.inputs.containers import Column, arrow_to_numpy, python_values
+from rarescore.inputs.names import as_whole_number, plain_name
 from rarescore.inputs.numbers import is_missing
 from rarescore.inputs.source import folded_text
 
 LabelCounts = dict[Any, int]
 
 _NEGATIVES_OF: dict[Any, tuple[Any, ...]] = {1: (0, -1), "yes": ("no",), "y": ("n",), "是": ("否",)}
-_WORDS = {"true": True, "false": False} | dict.fromkeys(["", "na", "n/a", "#n/a", "nan", "null"])
+_GAPS = ("", "na", "n/a", "#n/a", "<na>", "nan", "null", "\\n")
+_WORDS = {"true": True, "false": False} | dict.fromkeys(_GAPS)
 _NUMBER = re.compile(r"[+-]?(\d{1,18}([.,]\d{0,30})?|[.,]\d{1,30})(e[+-]?\d{1,2})?", re.ASCII)
 # Enough to list in an error, or to hold every class, without keeping a column of scores.
 _MOST_COUNTED = 5_000
@@ -54,7 +56,10 @@ class LabelRule(NamedTuple):
     hint: str = ""
 
     def meaning(self, label: Any) -> Any:
-        return folded(label) if self.in_file else label
+        """The same for 7 and "7", which two parts of a column, or a column's name, may hold."""
+        if not isinstance(label, str | bytes):
+            return label
+        return folded(plain_name(label)) if self.in_file else as_whole_number(plain_name(label))
 
     def is_positive(self, label: Any) -> bool:
         if self.pos_label is None:
@@ -98,28 +103,30 @@ class LabelRule(NamedTuple):
 
     def merged(self, counts: LabelCounts) -> LabelCounts:
         """Counts by meaning, each under its commonest spelling."""
-        if not self.in_file:
+        if not self.in_file and len(set(map(type, counts))) < 2:
             return counts
         spelling: dict[Any, Any] = {}
         merged: LabelCounts = {}
         for label in sorted(counts, key=lambda label: (-counts[label], str(label))):
-            meaning = folded(label)
+            meaning = self.meaning(label)
             name = spelling.setdefault(
                 meaning, label.strip() if isinstance(meaning, str) else meaning
             )
             merged[name] = merged.get(name, 0) + counts[label]
         return merged
 
-    def refuse_many(self, counts: LabelCounts) -> None:
+    def refuse_many(self, counts: LabelCounts, *, is_whole: bool = True) -> None:
+        """Unless the counts are those of the whole column, the message leaves them out."""
         if len(counts) <= 2 or len(counts := self.merged(counts)) <= 2:
             return
+        found = described(counts, with_rows=is_whole)
         if any(isinstance(label, float) and not label.is_integer() for label in counts):
             raise InputError(
-                f"The labels are continuous: {self.title} holds {described(counts)}. "
+                f"The labels are continuous: {self.title} holds {found}. "
                 "Are the arguments swapped? The true classes come first, then the scores."
             )
         raise InputError(
-            f"There are more than two labels: {self.title} holds {described(counts)}. Correct any "
+            f"There are more than two labels: {self.title} holds {found}. Correct any "
             "stray values, or give one score column a class (evaluate_multiclass in Python)."
         )
 
@@ -150,10 +157,12 @@ class LabelRule(NamedTuple):
         )
 
 
-def described(counts: LabelCounts, most: int = 6) -> str:
+def described(counts: LabelCounts, most: int = 6, *, with_rows: bool = True) -> str:
     labels = sorted(counts, key=lambda label: -counts[label])
     shown = [
         f"{quoted(label)} ({counts[label]:,} row{'s' if counts[label] != 1 else ''})"
+        if with_rows
+        else quoted(label)
         for label in labels[:most]
     ]
     if len(labels) > most:
@@ -178,7 +187,10 @@ def _two_values(column: Column) -> tuple[Bools, Any, Any, int] | None:
     is_second, first, second, n_second = found
     if names is not None:
         first, second = names[first], names[second]
-    return None if is_missing(first) or is_missing(second) else (is_second, first, second, n_second)
+    if is_missing(first) or is_missing(second):
+        return None
+    first, second = plain_name(first), plain_name(second)
+    return None if n_second and first == second else (is_second, first, second, n_second)
 
 
 def zeros_and_ones(values: Array) -> tuple[Bools, Any, Any, int] | None:
@@ -201,23 +213,24 @@ def zeros_and_ones(values: Array) -> tuple[Bools, Any, Any, int] | None:
 def _first_and_other(values: Any) -> tuple[Bools, Any, Any, int] | None:
     differs = ~_equal(values, values[0])
     n_other = int(np.count_nonzero(differs))
-    other = values[int(differs.argmax())]
+    place = int(differs.argmax())
+    other = values[place]
     if n_other:
         few = n_other * 8 < len(values) and isinstance(values, np.ndarray)
         if np.count_nonzero(_equal(values[differs] if few else values, other)) != n_other:
             return None
-    return differs, _python_value(values[0]), _python_value(other), n_other
+    return differs, _python_value(values, 0), _python_value(values, place), n_other
 
 
 def _equal(values: Any, value: Any) -> Bools:
     if isinstance(values, np.ndarray):
-        return values == value
+        # NumPy would take a tuple for several values, and strip zero bytes from the end of text.
+        return values == (np.fromiter([value], object) if values.dtype.kind == "O" else value)
     import pyarrow.compute as pc
 
     return arrow_to_numpy(pc.equal(values, value))
 
 
-def _python_value(value: Any) -> Any:
-    if hasattr(value, "as_py"):
-        return value.as_py()
+def _python_value(values: Any, row: int) -> Any:
+    value = python_values(Column(values[row : row + 1]))[0]
     return value.item() if isinstance(value, np.generic) else value

@@ -3,39 +3,50 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import reduce
+from dataclasses import dataclass, field, replace
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
 
 from rarescore.arrays import Array
 from rarescore.inputs.categories import Categories
+from rarescore.inputs.checks import COMPLETE, Checks, score_key
 from rarescore.inputs.containers import Column
-from rarescore.inputs.numbers import as_floats, as_numbers
+from rarescore.inputs.frames import Frame, LazyFrame
+from rarescore.inputs.numbers import as_floats
 from rarescore.inputs.origin import NUMBERS, Origin, check_lengths
+from rarescore.inputs.pairing import Pairing
 from rarescore.inputs.rows import Batch, Batches, Merge, Table, batch_slices
 from rarescore.inputs.spool import Chain, Spool, Stored
+from rarescore.inputs.store import Store
 from rarescore.runtime import in_parallel, progress
 
+Convert = Callable[[Column], Array]
+
 _REGROUPED_ROWS = 1 << 21
+_CATEGORY = "category"
 
 
 @dataclass(frozen=True)
 class LocalTable:
-    """`witness` is the key and name of a streamed score column: reading it again beside any later
-    column shows that the source still has the same rows in the same order.
+    """`later` tells how to read again each column that was added from a query: its name, its
+    role, and its conversion.
     """
 
     columns: Mapping[str, Stored]
     count: int
     origin: Origin
     spool: Spool
-    witness: tuple[str, str] | None = None
+    checks: Checks
+    streamed: bool
+    later: Mapping[str, tuple[str, str, Convert]] = field(default_factory=dict)
 
-    @property
-    def streamed(self) -> bool:
-        return self.origin.streamed
+    @classmethod
+    def of(cls, store: Store, origin: Origin) -> LocalTable:
+        """The store's rows so far."""
+        count = store.census.rows
+        return cls(store.snapshot(), count, origin, store.spool, store.checks, origin.streamed)
 
     def reduce(self, work: Callable[[Batch], Any], merge: Merge, at_least: int = 0) -> Any:
         return reduce(merge, self._map(work, at_least))
@@ -75,8 +86,9 @@ class LocalTable:
         ]
 
     def with_numbers(self, key: str, column: object, what: str) -> Table:
-        parts = (as_floats(part, what) for part in self._read_later(NUMBERS, column, what))
-        return self._with(key, Chain([self.spool.keep(part) for part in parts]))
+        convert = partial(as_floats, what=what)
+        parts = self._read_later(NUMBERS, column, what, convert)
+        return self._with(key, Chain(parts), column, NUMBERS, convert)
 
     def with_categories(
         self, key: str, column: object, what: str, *, per: str | None, limit: int
@@ -86,43 +98,75 @@ class LocalTable:
         categories = Categories(
             title, per=per, limit=limit, trim=origin.in_file, day_first=origin.day_first
         )
-        parts = [
-            self.spool.keep(categories.add(*categories.values_of(part)))
-            for part in self._read_later("category", column, what)
-        ]
+        parts = self._read_later(_CATEGORY, column, what, partial(_lasting_codes, categories))
         final, names = categories.settle()
-        return self._with(
-            key, Chain([self.spool.keep(final.take(part[:])) for part in parts])
-        ), names
+        codes = Chain([self.spool.keep(final.take(part[:])) for part in parts])
+        convert = partial(_final_codes, categories, final)
+        return self._with(key, codes, column, _CATEGORY, convert), names
 
-    def _read_later(self, role: str, column: object, what: str) -> Iterator[Column]:
-        columns = {role: column}
-        origin = self.origin.aligned(columns)
-        rereads = self.streamed and origin.name_of(column) is not None
-        if rereads and self.witness:
-            columns[self.witness[0]] = self.witness[1]
-        done = 0
+    def _read_later(self, role: str, column: object, what: str, convert: Convert) -> list[Stored]:
+        """Read one more column, so that each of its values is beside the row it belongs to."""
+        origin = self.origin.aligned({role: column})
+        name = origin.name_of(column)
+        if (
+            name is not None
+            and isinstance(origin.source, Frame)
+            and origin.source.is_overwritten(name)
+        ):
+            raise origin.changed(name)
+        witnesses = {} if name is None else self._witnesses(name)
+        earlier = {f"{kind} {key}": key for key, (_, kind, _) in self.later.items() if witnesses}
+        columns = {role: column, **witnesses}
+        columns |= {alias: self.later[key][0] for alias, key in earlier.items()}
+        # Values given by position cannot follow the rows into another order.
+        may_move = isinstance(origin.source, LazyFrame) and {*self.columns} <= {
+            *witnesses,
+            *self.later,
+            COMPLETE,
+        }
+        pairing, parts = Pairing(self.columns, self.count), []
         for batch in origin.read(columns, dict.fromkeys(columns, what)):
-            part = batch.pop(role)
-            rows = slice(done, done := done + len(part.values))
-            for key, witness in batch.items():
-                if not _same_scores(witness, self.columns[key][rows]):
-                    raise origin.changed()
-            yield part
-        if rereads and done != self.count:
-            raise origin.changed()
+            parts.append(self.spool.keep(convert(batch[role])))
+            if name is not None and witnesses:
+                again = self.checks.run({key: batch[key] for key in witnesses})[0]
+                again |= {key: self.later[key][2](batch[alias]) for alias, key in earlier.items()}
+                if not pairing.add(again) and not may_move:
+                    raise origin.changed(name)
+        done = sum(map(len, parts))
+        if name is not None and self.streamed and done != self.count:
+            raise origin.changed(name)
         check_lengths({"rows": self.count, role: done}, {"rows": "rows", role: what})
+        if name is None or pairing.is_in_order:
+            return parts
+        moved = pairing.in_stored_order(Chain(parts)[:])
+        if moved is None:
+            raise origin.changed(name)
+        return [self.spool.keep(moved)]
 
-    def _with(self, key: str, column: Stored) -> Table:
-        return replace(self, columns={**self.columns, key: column})
+    def _witnesses(self, name: str) -> Mapping[str, str]:
+        """The stored columns to read again beside column `name`, to show that it lines up."""
+        names = self.checks.names
+        if isinstance(self.origin.source, LazyFrame):
+            return names
+        if isinstance(self.origin.source, Frame):  # which watches the other columns itself
+            return {key: own for key, own in names.items() if own == name}
+        return {key: own for key, own in names.items() if key == score_key(0)}
+
+    def _with(self, key: str, stored: Stored, column: object, role: str, convert: Convert) -> Table:
+        later = {other: reading for other, reading in self.later.items() if other != key}
+        name = self.origin.name_of(column)
+        if name is not None and isinstance(self.origin.source, LazyFrame):
+            later[key] = name, role, convert
+        return replace(self, columns={**self.columns, key: stored}, later=later)
 
 
-def _same_scores(column: Column, stored: Array) -> bool:
-    scores, missing = as_numbers(column, "scores")
-    if len(scores) != len(stored):
-        return False
-    same = scores == stored
-    return bool((same if missing is None else same | missing).all())
+def _lasting_codes(categories: Categories, column: Column) -> Array:
+    return categories.add(*categories.values_of(column))
+
+
+def _final_codes(categories: Categories, final: Array, column: Column) -> Array:
+    """A value that the first reading lacked gets a code that no stored row has."""
+    return np.append(final, len(final)).take(_lasting_codes(categories, column), mode="clip")
 
 
 @dataclass(frozen=True)

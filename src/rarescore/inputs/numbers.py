@@ -10,7 +10,7 @@ import numpy as np
 
 from rarescore.arrays import Array, Bools
 from rarescore.errors import InputError, quoted
-from rarescore.inputs.containers import Column
+from rarescore.inputs.containers import Column, arrow_to_numpy, python_values
 
 
 def is_missing(value: Any) -> bool:
@@ -24,7 +24,8 @@ def as_numbers(column: Column, what: str) -> tuple[Array, Bools | None]:
     if names is not None:
         values = np.array(names, dtype=object).take(values)
     elif not isinstance(values, np.ndarray):
-        values = np.array(values.to_pylist(), dtype=object)
+        is_decimal = hasattr(values.type, "scale")
+        values = _from_decimals(column) if is_decimal else np.array(python_values(column), object)
     if values.dtype.kind not in "fiub":
         values, missing = _from_objects(values, missing, what)
     if not values.dtype.isnative:
@@ -50,6 +51,18 @@ def either(first: Bools | None, second: Bools | None) -> Bools | None:
     return first | second
 
 
+def _from_decimals(column: Column) -> Array:
+    import pyarrow as pa
+
+    if column.values.type.scale > 0:
+        # By way of text, which rounds as a typed threshold does; the direct cast may not.
+        return arrow_to_numpy(column.values.cast(pa.string()).cast(pa.float64()))
+    try:
+        return arrow_to_numpy(column.values.cast(pa.int64()))
+    except pa.ArrowInvalid:
+        return np.array([int(item or 0) for item in python_values(column)], object)
+
+
 def _from_objects(values: Array, missing: Bools | None, what: str) -> tuple[Array, Bools | None]:
     items = values.tolist() if values.dtype.kind not in "mM" else list(values.astype(str))
     if not set(map(type, items)) <= {int, float, bool}:
@@ -60,13 +73,13 @@ def _from_objects(values: Array, missing: Bools | None, what: str) -> tuple[Arra
             elif not isinstance(item, Real | Decimal | np.bool_):
                 raise InputError(
                     f"The {what} are not numbers: one is {quoted(item)}, of type "
-                    f"{type(item).__name__}. Convert them to numbers first."
+                    f"{type(item).__name__}. Convert them to numbers that keep their order."
                 )
         missing = gaps if gaps.any() else None
     numbers = np.array(items)
     if numbers.dtype.kind in "fO" and items and all(type(item) is int for item in items):
         raise InputError(
             f"The {what} are whole numbers that no 64-bit type holds, so some would be rounded "
-            "together. Rescale or rank them first."
+            "together. Subtract the smallest from each, or rank them."
         )
     return numbers.astype(np.float64) if numbers.dtype.kind == "O" else numbers, missing

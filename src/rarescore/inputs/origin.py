@@ -9,8 +9,8 @@ from typing import Any
 
 from rarescore.errors import InputError, quoted
 from rarescore.inputs.checks import SCORE, WEIGHT, role_of
-from rarescore.inputs.containers import Column, as_column, common_index, pandas_index
-from rarescore.inputs.frames import Frame
+from rarescore.inputs.containers import Column, IndexDigest, as_column, common_index, pandas_index
+from rarescore.inputs.frames import Frame, LeftBehind
 from rarescore.inputs.source import Source, Wanted, find_column
 from rarescore.runtime import progress
 
@@ -46,7 +46,15 @@ class Origin:
 
     def name_of(self, column: object) -> str | None:
         """The source's column that the user means, or None where they gave the values."""
-        if self.source is None or not isinstance(column, str | int):
+        if self.source is None:
+            return None
+        # A tuple is a name only where pandas gave the columns several levels.
+        has_levels = (
+            isinstance(column, tuple) and len(column) < 10 and isinstance(self.source, Frame)
+        )
+        if has_levels and str(column) in self.source.columns:
+            return str(column)
+        if not isinstance(column, str | int):
             return None
         return find_column(column, self.source.columns, hint=self.hint)
 
@@ -91,8 +99,22 @@ class Origin:
             progress.get()("Reading", done, getattr(self.source, "n_rows", None))
         check_lengths(dict.fromkeys(named, done) | lengths, what)
 
-    def changed(self) -> InputError:
+    def changed(self, name: str) -> InputError:
+        if isinstance(self.source, Frame):
+            return InputError(
+                f"The array behind column {quoted(name)} was overwritten after the frame was "
+                "evaluated. Evaluate the frame again, or build it from a copy of that array."
+            )
         return source_changed(self.source.name if self.source else None)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A pickle carries neither the caller's frame nor its index."""
+        source = self.source if self.source is None or self.in_file else LeftBehind()
+        is_index = self.index is not None and not isinstance(self.index, IndexDigest)
+        return Origin, (source, IndexDigest(self.index) if is_index else self.index)
+
+    def __deepcopy__(self, memo: object) -> Origin:
+        return self
 
 
 def source_changed(name: str | None) -> InputError:

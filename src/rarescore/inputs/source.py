@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, Literal, NamedTuple, Protocol
 
 from rarescore.errors import InputError, quoted
+from rarescore.inputs.names import writable
 
 
 class Wanted(NamedTuple):
@@ -31,8 +32,8 @@ class Source(Protocol):
 
 def find_column(asked: object, columns: Sequence[str], *, hint: str = "") -> str:
     """The column that `asked` means, forgiving letter case and outer spaces."""
-    name = str(asked)
-    exact = [column for column in columns if column == name]
+    name = writable(str(asked))
+    exact = [column for column in columns if column in (name, asked)]
     matches = exact or [column for column in columns if folded_text(column) == folded_text(name)]
     if len(matches) == 1:
         return matches[0]

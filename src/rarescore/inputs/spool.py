@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import mmap
+import os
 import tempfile
 import threading
 import weakref
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import IO, Any, Protocol
 
 import numpy as np
@@ -16,6 +18,19 @@ from rarescore.errors import InputError
 
 MEMORY_BUDGET = 192 << 20
 _ALIGNMENT = 64
+
+# Held while a file's position matters. On Windows, mapping a file moves that position too.
+_lock = threading.Lock()
+
+
+def _renew_lock() -> None:
+    """A forked child may inherit the lock while a thread that it lacks is holding it."""
+    global _lock
+    _lock = threading.Lock()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_renew_lock)
 
 
 class Stored(Protocol):
@@ -33,12 +48,12 @@ class Spool:
     def __init__(self, budget: float = float("inf")) -> None:
         self._room = budget
         self._file: IO[bytes] | None = None
-        self._lock = threading.Lock()
+        self._writer: object = None
 
     def keep(self, array: Array) -> Stored:
         if array.strides == (0,) or not array.size:
             return array
-        with self._lock:
+        with _lock:
             if array.nbytes <= self._room:
                 self._room -= array.nbytes
                 return array
@@ -51,13 +66,16 @@ class Spool:
                 ) from error
 
     def _write(self, array: Array) -> Stored:
-        if self._file is None:
-            self._file = tempfile.TemporaryFile()  # noqa: SIM115 - lives as long as the spool
+        # Each process has its own lock. A forked child reads its parent's file, but writes another.
+        if self._file is None or self._writer is not _lock:
+            self._file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115 - closed with the spool
+            self._writer = _lock
             weakref.finalize(self, self._file.close)
-        offset = self._file.tell()
-        self._file.write(array.data)
-        self._file.write(bytes(-array.nbytes % _ALIGNMENT))
-        self._file.flush()
+        end = self._file.seek(0, os.SEEK_END)
+        offset = self._file.seek(end + -end % _ALIGNMENT)
+        left = array.view(np.uint8).data
+        while left:
+            left = left[self._file.write(left) :]
         return _OnDisk(self, self._file.fileno(), offset, len(array), array.dtype)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -83,9 +101,10 @@ class _OnDisk:
         first_byte = self._offset + start * self.dtype.itemsize
         skipped = first_byte % mmap.ALLOCATIONGRANULARITY
         size = skipped + (stop - start) * self.dtype.itemsize
-        pages = mmap.mmap(
-            self._descriptor, size, access=mmap.ACCESS_READ, offset=first_byte - skipped
-        )
+        with _lock:
+            pages = mmap.mmap(
+                self._descriptor, size, access=mmap.ACCESS_READ, offset=first_byte - skipped
+            )
         return np.frombuffer(pages, self.dtype, offset=skipped)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -93,28 +112,39 @@ class _OnDisk:
 
 
 class Chain:
-    """Stretches of several stored parts, read as one column of their common type."""
+    """Stretches of several stored parts, read as one column of `dtype`, or of their common type."""
 
     def __init__(
-        self, parts: Sequence[Stored], starts: Array | None = None, stops: Array | None = None
+        self,
+        parts: Sequence[Stored],
+        starts: Array | None = None,
+        stops: Array | None = None,
+        dtype: np.dtype[Any] | None = None,
     ) -> None:
         self._parts = parts
         self._starts = np.zeros(len(parts), int) if starts is None else starts
         stops = np.array([len(part) for part in parts]) if stops is None else stops
         self._bounds = np.concatenate([[0], np.cumsum(stops - self._starts)])
-        self.dtype = np.result_type(*{part.dtype for part in parts})
+        self.dtype = np.result_type(*{part.dtype for part in parts}) if dtype is None else dtype
 
     def __len__(self) -> int:
         return int(self._bounds[-1])
 
     def __getitem__(self, rows: slice) -> Array:
         start, stop, _ = rows.indices(len(self))
-        clipped = np.clip(self._bounds, start, stop)
-        shifts = self._starts - self._bounds[:-1]
-        pieces = [
-            self._parts[i][clipped[i] + shifts[i] : clipped[i + 1] + shifts[i]]
-            for i in np.flatnonzero(clipped[1:] > clipped[:-1]).tolist()
-        ]
-        if len(pieces) == 1:
-            return pieces[0].astype(self.dtype, copy=False)
-        return np.concatenate(pieces or [np.empty(0, self.dtype)], dtype=self.dtype)
+        first = int(self._bounds.searchsorted(start, "right")) - 1
+        last = int(self._bounds.searchsorted(stop))
+        if last == first + 1 and self._parts[first].dtype == self.dtype:
+            return self._piece(first, start, stop)
+        # One piece at a time: each that is mapped holds a file descriptor.
+        joined = np.empty(max(stop - start, 0), self.dtype)
+        bounds = np.clip(self._bounds[first : last + 1], start, stop).tolist()
+        with np.errstate(over="ignore"):
+            for part, (low, high) in enumerate(pairwise(bounds), first):
+                if high > low:
+                    joined[low - start : high - start] = self._piece(part, low, high)
+        return joined
+
+    def _piece(self, part: int, start: int, stop: int) -> Array:
+        shift = self._starts[part] - self._bounds[part]
+        return self._parts[part][start + shift : stop + shift]

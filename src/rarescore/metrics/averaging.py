@@ -9,7 +9,7 @@ import numpy as np
 
 from rarescore.arrays import Array, Numbers
 from rarescore.errors import InputError, quoted
-from rarescore.inputs.containers import as_column, common_index, pandas_index
+from rarescore.inputs.containers import as_array, as_column, common_index, pandas_index
 from rarescore.inputs.numbers import as_floats
 from rarescore.metrics.binary import binary_tally
 from rarescore.tally.tally import Tally
@@ -25,16 +25,12 @@ def check_average(average: object) -> None:
 def n_columns(values: Any) -> int:
     shape = getattr(values, "shape", None)
     if shape is None and isinstance(values, list | tuple) and values:
-        shape = (len(values), *np.shape(values[0]))
+        shape = (len(values), *as_array(values[0], "values").shape)
     return shape[1] if isinstance(shape, tuple) and len(shape) == 2 else 1
 
 
 def as_matrix(values: Any, what: str) -> Array:
-    try:
-        matrix = np.asanyarray(values.toarray() if hasattr(values, "toarray") else values)
-    except ValueError as error:
-        raise InputError(f"The {what} are not a table: {error}") from error
-    return matrix
+    return as_array(values.toarray() if hasattr(values, "toarray") else values, what)
 
 
 def indicators(y_true: Any, y_score: Any, sample_weight: Any) -> tuple[Array, Array]:
