@@ -155,6 +155,13 @@ def test_months_are_those_of_the_session_zone(spark, frame, zone):
         spark.conf.set("spark.sql.session.timeZone", usual)
 
 
+def test_long_decimal_ids_stay_apart(frame):
+    ids = "cast('1e30' as decimal(38, 0)) + cast(customer as int) as id"
+    found = rs.evaluate("y", "b", data=frame.selectExpr("y", "b", ids), cluster="id").interval()
+    expected = rs.evaluate("y", "b", data=FRAME, cluster="customer").interval()
+    assert (found.low, found.high) == pytest.approx((expected.low, expected.high))
+
+
 def test_pandas_on_spark(frame):
     pytest.importorskip(
         "pyspark.pandas", reason="this PySpark rejects this pandas", exc_type=ImportError
