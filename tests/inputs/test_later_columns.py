@@ -79,6 +79,9 @@ SHARING = {
     "dict": dict,
     "dict of polars": lambda columns: {name: pl.Series(part) for name, part in columns.items()},
     "dict of arrow": lambda columns: {name: pa.array(part) for name, part in columns.items()},
+    "dict of tables": lambda columns: {
+        name: pa.table([part], ["a"]) for name, part in columns.items()
+    },
     "pandas": lambda columns: pd.DataFrame(columns, copy=False),
     "arrow-backed pandas": lambda columns: pa.table(columns).to_pandas(types_mapper=pd.ArrowDtype),
     "polars": pl.DataFrame,

@@ -55,6 +55,12 @@ def test_no_result_carries_the_rest_of_the_frame(frame):
         assert_private(result)
 
 
+def test_nor_does_a_query_carry_the_frames_that_it_joins(tmp_path):
+    pl.DataFrame(COLUMNS).select("y", "s", "amount").write_parquet(path := tmp_path / "a.parquet")
+    query = pl.scan_parquet(path).join(pl.LazyFrame(COLUMNS).drop("y", "s"), on="amount")
+    assert_private(rs.evaluate("y", "s", data=query).by("g"))
+
+
 def test_nor_a_series_index_nor_the_rest_of_an_array():
     frame = FRAMES["pandas index"](COLUMNS)
     ev = rs.evaluate(frame.y, frame.s)

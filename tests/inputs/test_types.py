@@ -203,6 +203,22 @@ def test_class_columns_named_by_the_labels_as_text():
     assert rs.evaluate_multiclass("y", ["1", "0"], data={"y": Y * 1, **scores}).roc_auc() == AUC
 
 
+def test_and_by_floats_and_booleans_as_text():
+    for y in Y * 1.0, Y == 1:
+        scores = {str(y.min()): 1 - SCORES, str(y.max()): SCORES}
+        assert rs.evaluate_multiclass(y, scores).roc_auc() == AUC
+
+
+@pytest.mark.parametrize("step", [10**9, 10**6, 1])
+def test_a_time_is_one_cluster_in_any_unit(step, tmp_path):
+    times = (IDS * step).astype("M8[ns]")
+    coarse = times.astype("M8[ms]") if step > 1 else pa.array(times).dictionary_encode()
+    mixed = dataset(tmp_path, {"id": coarse}, {"id": times})
+    alike = {"y": np.r_[Y, Y], "s": np.r_[SCORES, SCORES], "id": np.r_[times, times]}
+    found, expected = (rs.evaluate("y", "s", data=data, cluster="id") for data in (mixed, alike))
+    assert found.to_dict(by="id") == expected.to_dict(by="id")
+
+
 def test_odd_column_names(tmp_path):
     levels = pd.concat({"a": pd.DataFrame({"y": Y, "s": SCORES})}, axis=1)
     assert rs.evaluate(("a", "y"), ("a", "s"), data=levels).roc_auc == AUC

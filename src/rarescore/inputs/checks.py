@@ -112,7 +112,7 @@ class Checks:
         if self.classes is None:
             self.rule.refuse_many(census.labels, is_whole=is_whole)
             return
-        known = {self.rule.meaning(label) for label in self.classes}
+        known = self.rule.places(self.classes)
         strays = {
             label: rows
             for label, rows in census.labels.items()

@@ -5,6 +5,7 @@ A whole number has one key, whether it is stored as an integer, a float, a decim
 
 from __future__ import annotations
 
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -30,16 +31,30 @@ def cluster_keys(column: Column, *, trim: bool) -> tuple[Array, Bools | None]:
         if values.dtype.kind == "f":
             keys, gaps = _float_keys(values)
             return keys, either(missing, gaps)
-    elif _is_spelled_alike(values.type):
-        keys, blank = _text_keys(values, trim)
+    elif (text := _spelled_by_arrow(values)) is not None:
+        keys, blank = _text_keys(text, trim)
         return keys, either(missing, blank)
     codes, names = encode(column)
     return cluster_keys(Column(codes, None, names), trim=trim)
 
 
-def _is_spelled_alike(kind: Any) -> bool:
-    """Whether Arrow's text for this type is the one that `_as_text` would give."""
-    return str(kind).endswith(("string", "binary", "[day]")) or getattr(kind, "scale", None) == 0
+def _spelled_by_arrow(values: Any) -> Any:
+    """Values whose text in Arrow is the one that `_as_text` would give far more slowly, or None."""
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    kind = values.type
+    if str(kind).endswith(("string", "binary", "[day]")) or getattr(kind, "scale", None) == 0:
+        return values
+    with suppress(pa.ArrowInvalid):  # a cast that would lose digits
+        if pa.types.is_decimal(kind):
+            return values.cast(pa.int64())
+        if pa.types.is_timestamp(kind) and kind.unit == "s":
+            return values
+        if pa.types.is_timestamp(kind):
+            text = values.cast(pa.timestamp("us")).cast(pa.large_string())
+            return pc.replace_substring(text, ".000000", "")
+    return None
 
 
 def _as_text(names: list[Any]) -> Any:

@@ -68,11 +68,14 @@ def without_time(values: pa.Array) -> pa.Array:
             return without_time(values.cast(pa.large_string()))
     if kind not in (pa.string(), pa.large_string()):
         return values
-    if pc.all(pc.match_substring_regex(values, _ISO_DAY)).as_py():
+    if all(
+        pc.all(pc.match_substring_regex(some, _ISO_DAY)).as_py() for some in (values[:9], values)
+    ):
         return pc.utf8_slice_codeunits(values, 0, 10)
-    for pattern, replacement in _BEFORE_CUTTING.items():
-        if pc.any(pc.match_substring_regex(values, pattern)).as_py():
-            values = pc.replace_substring_regex(values, pattern, replacement)
+    if pc.any(pc.match_substring_regex(values, "[A-Za-z]{3}")).as_py():
+        for pattern, replacement in _BEFORE_CUTTING.items():
+            if pc.any(pc.match_substring_regex(values, pattern)).as_py():
+                values = pc.replace_substring_regex(values, pattern, replacement)
     return pc.replace_substring_regex(values, _TIME_OF_DAY, "")
 
 

@@ -88,9 +88,15 @@ class LabelRule(NamedTuple):
     ) -> tuple[Array, Bools | None, LabelCounts]:
         """As `read`, with each row's place among `classes`, or -1."""
         codes, names, missing, counts = self._tabulate(column)
-        place = {self.meaning(label): code for code, label in enumerate(classes)}
+        place = self.places(classes)
         places = np.array([place.get(self.meaning(name), -1) for name in names], np.int16)
         return places.take(codes), missing, counts
+
+    def places(self, classes: Sequence[Any]) -> dict[Any, int]:
+        """Each class's place, by meaning. A column named "1.0" or "True" is that number's too."""
+        numbers = {folded(label): code for code, label in enumerate(classes)}
+        places = {label: code for label, code in numbers.items() if isinstance(label, int | float)}
+        return places | {self.meaning(label): code for code, label in enumerate(classes)}
 
     def _tabulate(self, column: Column) -> tuple[Array, list[Any], Bools | None, LabelCounts]:
         codes, names = encode(column)

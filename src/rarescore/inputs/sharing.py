@@ -20,8 +20,16 @@ def own_copy(values: Any) -> Any:
     library = library_of(values)
     if library == "pandas" or isinstance(values, np.ndarray):
         return values.copy()
-    if library or hasattr(type(values), "__arrow_c_stream__"):
-        return values.clone() if library == "polars" else values
+    if library == "polars":
+        return values.to_series() if getattr(values, "width", 0) == 1 else values.clone()
+    if hasattr(type(values), "__arrow_c_stream__") and not hasattr(values, "chunks"):
+        import pyarrow as pa
+
+        values = pa.chunked_array(values)  # a query could give its rows in another order next time
+        is_table = pa.types.is_struct(values.type) and values.type.num_fields == 1
+        return values.flatten()[0] if is_table else values
+    if library:
+        return values
     is_list = isinstance(values, list | tuple) and len(values) > 0
     if hasattr(values, "__array__") or (is_list and hasattr(values[0], "__array__")):
         return as_array(values, "values").copy()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Mapping
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -41,6 +42,8 @@ class Store:
                 self._parts[key] = _Parts(self.spool)
             self._parts[key].add(array)
         self.census = census
+        for parts in self._parts.values():
+            parts.keep(at_least=_SHORTEST_PART)
 
     def snapshot(self) -> dict[str, Stored]:
         """The columns so far, which later batches leave alone."""
@@ -56,29 +59,33 @@ class _Parts:
     def __init__(self, spool: Spool) -> None:
         self._spool = spool
         self._kept: list[Stored] = []
-        self._short: list[Array] = []
-        self._short_rows = 0
+        self._waiting: list[Array] = []
+        self._waiting_rows = 0
 
     def add(self, array: Array) -> None:
-        if self._short and (len(array) >= _SHORTEST_PART or array.dtype != self._short[0].dtype):
-            self._keep_short()
-        self._short.append(array)
-        self._short_rows += len(array)
-        if self._short_rows >= _SHORTEST_PART:
-            self._keep_short()
+        self._waiting.append(array)
+        self._waiting_rows += len(array)
 
-    def _keep_short(self) -> None:
-        short = self._short
-        self._kept.append(self._spool.keep(short[0] if len(short) == 1 else np.concatenate(short)))
-        self._short, self._short_rows = [], 0
+    def keep(self, at_least: int) -> None:
+        """Hand the waiting rows to the spool. If it fails, they go on waiting."""
+        if self._waiting_rows < at_least:
+            return
+        parts = self._waiting if len(self._waiting) < 2 else _short_ones_joined(self._waiting)
+        self._kept += [self._spool.keep(part) for part in parts]
+        self._waiting, self._waiting_rows = [], 0
 
     def column(self, *, narrow: bool) -> Stored:
-        if self._short:
-            self._keep_short()
+        self.keep(at_least=0)
         parts = [part for part in self._kept if len(part)] or self._kept[:1]
         if len(parts) == 1:
             return parts[0]
         return Chain(parts, dtype=_narrowest_float(parts) if narrow else None)
+
+
+def _short_ones_joined(arrays: list[Array]) -> Iterator[Array]:
+    runs = groupby(arrays, lambda array: (array.dtype, len(array) < _SHORTEST_PART))
+    for (_, is_short), run in runs:
+        yield from [np.concatenate(list(run))] if is_short else run
 
 
 def _narrowest_float(parts: list[Stored]) -> np.dtype[Any] | None:
