@@ -136,8 +136,8 @@ def outcome_of(path):
         result = rs.evaluate("y", "s", data=source, missing="drop")
         result.by("g")
         result.by("d", per="month")
-    except rs.InputError:
-        return "refused"
+    except rs.InputError as error:
+        return "refused for memory" if isinstance(error.__cause__, MemoryError) else "refused"
     except BaseException as error:
         return f"raised {error!r:.200}"
     return "read"
@@ -151,7 +151,7 @@ def serve(connection):
 
 
 class Child:
-    """Reads files in another process, and starts a new one after an abort or a hang."""
+    """Reads files in another process, and starts a new one after any trouble."""
 
     def __init__(self):
         self.start()
@@ -166,20 +166,20 @@ class Child:
     def read(self, path):
         self.connection.send(path)
         try:
-            if self.connection.poll(SECONDS):
-                return self.connection.recv()
-            outcome = "hung"
+            outcome = self.connection.recv() if self.connection.poll(SECONDS) else "hung"
         except (EOFError, ConnectionError):
             outcome = "aborted"
-        self.process.kill()
-        self.start()
+        if outcome not in ("read", "refused"):
+            self.process.kill()
+            self.start()
         return outcome
 
 
-def main(cases=500, seed=0):
-    child, folder, totals = Child(), Path(tempfile.mkdtemp(prefix="fuzz-")), Counter()
+def main(cases=2000, seed=0):
+    folder, totals = Path(tempfile.mkdtemp(prefix="fuzz-")), Counter()
     for name, valid in valid_files().items():
-        path = folder / "valid"
+        # Arrow keeps the address space that a damaged file asked for, so each format starts anew.
+        child, path = Child(), folder / "valid"
         path.write_bytes(zipped(valid) if isinstance(valid, dict) else valid)
         if (outcome := child.read(path)) != "read":
             sys.exit(f"The undamaged {name} file was not read: {outcome}.")
@@ -188,7 +188,7 @@ def main(cases=500, seed=0):
         for case in range(cases):
             path = folder / f"{name} {case}"
             path.write_bytes(damaged(valid, random.Random(f"{seed} {name} {case}")))
-            if (outcome := child.read(path)) in ("read", "refused"):
+            if (outcome := child.read(path)).startswith(("read", "refused")):
                 counts[outcome] += 1
                 path.unlink()
             else:
@@ -196,7 +196,7 @@ def main(cases=500, seed=0):
                 print(f"{path}: {outcome}")
         print(f"{name:14}", dict(counts), flush=True)
         totals.update(counts)
-    child.process.kill()
+        child.process.kill()
     print(f"{'All':14}", dict(totals))
     if totals["failed"]:
         sys.exit(f"The inputs that failed are in {folder}.")
