@@ -3,6 +3,7 @@
 import json
 import os
 from decimal import Decimal
+from uuid import UUID
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -91,6 +92,10 @@ def test_an_id_is_spelled_one_way_in_all_parts(tmp_path, first, second):
     ("parts", "expected"),
     [
         ([pa.array([7], pa.int8()), [LONG]], [7, LONG]),
+        ([[True], [1]], [1, 1]),
+        ([[True], [1.0]], [1.0, 1.0]),
+        ([[b"a"], ["a"]], ["a", "a"]),
+        ([pa.array([UUID(int=2**127).bytes], pa.uuid()), ["a"]], [str(UUID(int=2**127)), "a"]),
         ([pa.nulls(1), [LONG]], [None, LONG]),
         ([[float("nan")], [LONG]], [None, str(LONG)]),
         ([pa.array([0.7], pa.float32()), [0.7]], ["0.7", "0.7"]),

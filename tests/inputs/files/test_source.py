@@ -245,6 +245,14 @@ def test_a_preview_shows_a_stray_cell(saved, content):
     assert saved(content).preview()["s"].to_pylist() == ["0.5", "error"]
 
 
+@pytest.mark.parametrize("kind", [pa.binary(), pa.binary(16), pa.large_binary(), pa.uuid()])
+def test_bytes_are_previewed_and_refused_as_scores(saved, kind):
+    source = saved(parquet(y=["1"], s=pa.array([b"\xff" * 16], kind)))
+    assert source.preview()["s"].type == kind
+    with pytest.raises(InputError, match='Column "s" holds'):
+        rows_of(source)
+
+
 def test_a_dotted_name_is_not_a_path_into_a_record(saved):
     columns = {"m": [{"s": 9.0, "y": "x"}] * 2, "m.y": ["1", "0"], "m.s": [0.5, 0.123]}
     source = saved(parquet(**columns))

@@ -63,9 +63,16 @@ class StoredColumn:
         )
 
     def _as_text(self, cells: pa.Array, context: BatchContext) -> pa.Array:
+        if cells.type == pa.uuid():
+            return pa.array([cell and str(cell) for cell in cells.to_pylist()], pa.string())
         try:
             return cells.cast(pa.string())
-        except pa.ArrowInvalid:
+        except pa.ArrowException:
+            if context.is_typed or cells.type != pa.binary():
+                raise InputError(
+                    f"Column {quoted(self.name)} holds values of type {cells.type} that are not "
+                    f"text, from {context.place(0)} on. Save it as numbers or as text."
+                ) from None
             raw = [cell or b"" for cell in cells.to_pylist()]
             row = next(
                 i for i, cell in enumerate(raw) if cell.decode(errors="ignore").encode() != cell
@@ -82,10 +89,16 @@ class CategoryColumn(StoredColumn):
 
     def __init__(self, name: str, stored_types: Collection[pa.DataType | None]) -> None:
         super().__init__(name)
-        self._type = _shared_type(stored_types)
+        # Beside another part's 1 and 0, true and false are those numbers.
+        self._has_numbers = any(kind and _is_number(kind) for kind in stored_types)
+        self._type = _shared_type(
+            set(stored_types) - {pa.bool_()} if self._has_numbers else stored_types
+        )
 
     def convert(self, cells: pa.Array, context: BatchContext) -> pa.Array:
         self._check_flat(cells, context)
+        if self._has_numbers and cells.type == pa.bool_():
+            cells = cells.cast(pa.int8())
         is_coded = pa.types.is_dictionary(cells.type)
         self._check_years(cells.dictionary if is_coded else cells, context)
         if self._type is not None:
@@ -171,7 +184,7 @@ class NumberColumn(StoredColumn):
         if pa.types.is_dictionary(cells.type):
             cells = cells.dictionary_decode()
         kind = cells.type
-        if pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_boolean(kind):
+        if _is_number(kind) or pa.types.is_boolean(kind):
             return cells
         text = self._as_text(cells, context)
         if pa.types.is_decimal(kind):
@@ -237,15 +250,19 @@ class NumberColumn(StoredColumn):
 def _shared_type(stored_types: Collection[pa.DataType | None]) -> pa.DataType | None:
     """A type that holds every part's values exactly, or None if only text does."""
     kinds = set(stored_types) - {pa.null()} or {pa.null()}
-    if len(kinds) == 1:
+    if len(kinds) == 1 or kinds <= set(TEXT_TYPES):
         return kinds.pop()
-    if any(kind is None or pa.types.is_floating(kind) or kind == pa.uint64() for kind in kinds):
+    if kinds & {None, *TEXT_TYPES, pa.float16(), pa.float32(), pa.float64(), pa.uint64()}:
         return None
     try:
         schemas = [pa.schema({"": kind}) for kind in kinds]
         return pa.unify_schemas(schemas, promote_options="permissive").types[0]
     except pa.ArrowException:
         return None
+
+
+def _is_number(kind: pa.DataType) -> bool:
+    return pa.types.is_integer(kind) or pa.types.is_floating(kind)
 
 
 def _n_finite(values: pa.Array) -> int:
