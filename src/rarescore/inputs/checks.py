@@ -57,7 +57,7 @@ class Census:
 
     @property
     def complete_rows(self) -> int:
-        return int(np.sum(self.class_rows))
+        return int(self.class_rows.sum()) if self.rows else 0
 
 
 @dataclass(frozen=True)

@@ -124,9 +124,10 @@ def _from_polars(values: Any, what: str) -> Column:
         if values.width != 1:
             raise _shape_error(values.shape, what)
         values = values.to_series()
-    if str(values.dtype) in ("Int128", "UInt128", "Object"):  # which NumPy and Arrow cannot hold
+    dtype = values.dtype
+    if type(dtype).__name__ in ("Int128", "UInt128", "Object"):  # which NumPy and Arrow cannot hold
         return Column(np.fromiter(values.to_list(), object, len(values)))
-    if (values.dtype.is_integer() or values.dtype.is_float()) and not values.has_nulls():
+    if (dtype.is_integer() or dtype.is_float()) and not values.has_nulls():
         return Column(values.to_numpy())
     return _from_arrow(values.to_arrow(), what)
 

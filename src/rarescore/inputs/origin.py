@@ -46,17 +46,12 @@ class Origin:
 
     def name_of(self, column: object) -> str | None:
         """The source's column that the user means, or None where they gave the values."""
-        if self.source is None:
-            return None
+        if self.source is not None and isinstance(column, str | int):
+            return find_column(column, self.source.columns, hint=self.hint)
         # A tuple is a name only where pandas gave the columns several levels.
-        has_levels = (
-            isinstance(column, tuple) and len(column) < 10 and isinstance(self.source, Frame)
-        )
-        if has_levels and str(column) in self.source.columns:
-            return str(column)
-        if not isinstance(column, str | int):
-            return None
-        return find_column(column, self.source.columns, hint=self.hint)
+        if isinstance(column, tuple) and len(column) < 10 and isinstance(self.source, Frame):
+            return str(column) if str(column) in self.source.columns else None
+        return None
 
     def values_of(self, column: object) -> object:
         """The whole column where it is in memory; else its name."""
