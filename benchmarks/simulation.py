@@ -69,10 +69,8 @@ def rates(count, design, positives, threshold):
             ("roc", truth.fpr, truth.recall),
             ("pr", truth.recall, truth.precision),
         ):
-            band = point._charts()[kind]()[0].band
-            on_curves[kind].append(
-                np.interp(x, band.x, band.low) <= value <= np.interp(x, band.x, band.high)
-            )
+            grid, low, high = point.outline().plots[kind]().items[0][1].limits
+            on_curves[kind].append(np.interp(x, grid, low) <= value <= np.interp(x, grid, high))
     coverage = {(rate,): (held(found[rate], getattr(truth, rate)),) for rate in RATES}
     return coverage | {(f"{kind} band",): (np.mean(each),) for kind, each in on_curves.items()}
 

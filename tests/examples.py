@@ -49,6 +49,7 @@ MAKERS = {
     "segments": lambda: _evaluation().by("country"),
     "trend": lambda: _evaluation().by("day", per="week"),
     "stability": lambda: rs.stability(scored_rows()["points"], scored_rows()["points"] - 15),
+    "calibration": lambda: _evaluation().calibration(),
     "multiclass": _multiclass,
     "demo": run_demo,
 }

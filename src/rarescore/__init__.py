@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from rarescore.results.calibration import Calibration
     from rarescore.results.comparison import Comparison, compare
     from rarescore.results.evaluation import Evaluation, evaluate
-    from rarescore.results.findings import Finding
+    from rarescore.results.finding import Finding
     from rarescore.results.multiclass import Multiclass, evaluate_multiclass
     from rarescore.results.point import Point
     from rarescore.results.segments import Segments
@@ -35,7 +35,7 @@ _HOMES = {
     "results.calibration": ["Calibration"],
     "results.comparison": ["Comparison", "compare"],
     "results.evaluation": ["Evaluation", "evaluate"],
-    "results.findings": ["Finding"],
+    "results.finding": ["Finding"],
     "results.multiclass": ["Multiclass", "evaluate_multiclass"],
     "results.point": ["Point"],
     "results.segments": ["Segments"],

@@ -14,8 +14,8 @@ from hypothesis import strategies as st
 from oracles import scored
 
 import rarescore as rs
+from rarescore.analysis.requirements import Requirement
 from rarescore.cli import main, running
-from rarescore.cli.requirements import Requirement
 
 Y, SCORES = scored(1500)
 RANDOM = np.random.default_rng(1)
@@ -174,7 +174,10 @@ def test_any_requirement_parses_or_is_refused(text):
         ("report all.csv --label status --score score", "--positive 壞"),
         ("report two.csv -o two.csv", "two.csv"),
         ("report two.csv -o report.doc", ".html"),
-        ("report two.csv --require auc>0.5 -o report.json", "It has roc_auc"),
+        (
+            "report two.csv --require auc>0.5 -o report.json",
+            "It has n_positive, n_negative, n_dropped, prevalence, roc_auc",
+        ),
         ("report two.csv --require roc_auc", "not a rule"),
         ("report two.csv --threshold 0.5 --max-fpr 0.1", "not both"),
         ("report two.csv --threshold nan", "give a number"),

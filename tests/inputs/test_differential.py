@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import rarescore as rs
-from rarescore.inputs import frames, gate
+from rarescore.inputs import admission, frames
 
 ROWS = 900
 
@@ -129,7 +129,7 @@ def case(request):
 def test_every_form_gives_one_document(form, case, tmp_path, monkeypatch):
     seed, table, expected = case
     if seed == 2:
-        monkeypatch.setattr(gate, "MEMORY_BUDGET", 1000)
+        monkeypatch.setattr(admission, "MEMORY_BUDGET", 1000)
         monkeypatch.setattr(frames, "_STREAM_ROWS", 130)
     assert document(evaluated(held_as(form, table, tmp_path, seed))) == expected
 
@@ -139,7 +139,7 @@ def test_every_form_gives_one_document(form, case, tmp_path, monkeypatch):
 @pytest.mark.parametrize("form", ["pandas", "csv parts", "parquet parts", "parquet dataset"])
 def test_so_do_forked_children(form, case, tmp_path, monkeypatch):
     seed, table, expected = case
-    monkeypatch.setattr(gate, "MEMORY_BUDGET", 1000 if seed == 2 else 10**9)
+    monkeypatch.setattr(admission, "MEMORY_BUDGET", 1000 if seed == 2 else 10**9)
     ev = evaluated(held_as(form, table, tmp_path, seed))
     context = multiprocessing.get_context("fork")
     found = context.Queue()

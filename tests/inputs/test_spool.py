@@ -9,7 +9,7 @@ import pytest
 from oracles import scored
 
 import rarescore as rs
-from rarescore.inputs import gate, spool
+from rarescore.inputs import admission, spool
 
 Y, SCORES = scored(20_000, 0.05)
 TABLE = pa.table({"y": Y, "s": SCORES, "g": np.arange(len(Y)) % 3, "h": np.arange(len(Y)) % 5})
@@ -19,7 +19,7 @@ pytestmark = pytest.mark.filterwarnings("ignore:.*fork")
 
 @pytest.fixture
 def spooled(tmp_path, monkeypatch):
-    monkeypatch.setattr(gate, "MEMORY_BUDGET", 0)
+    monkeypatch.setattr(admission, "MEMORY_BUDGET", 0)
     with pa.ipc.new_file(path := tmp_path / "scored.arrow", TABLE.schema) as writer:
         writer.write_table(TABLE, max_chunksize=3000)
     return rs.evaluate("y", "s", data=path)

@@ -8,7 +8,7 @@ import pytest
 from oracles import scored
 
 import rarescore as rs
-from rarescore.inputs import frames, gate
+from rarescore.inputs import admission, frames
 
 ROWS = 150_000
 
@@ -47,7 +47,7 @@ def in_memory(frame):
 
 @pytest.fixture
 def spilling(monkeypatch, tmp_path_factory):
-    monkeypatch.setattr(gate, "MEMORY_BUDGET", 300_000)
+    monkeypatch.setattr(admission, "MEMORY_BUDGET", 300_000)
     monkeypatch.setattr(frames, "_STREAM_ROWS", 40_000)
     folder = tmp_path_factory.mktemp("spool")
     monkeypatch.setattr(tempfile, "tempdir", str(folder))

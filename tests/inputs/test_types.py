@@ -142,12 +142,7 @@ def test_score_parts_are_compared_in_the_narrower_type(types, tmp_path):
         rs.evaluate("y", "s", data=data.filter(pc.field("s") > 0))
 
 
-BARE = pytest.mark.xfail(strict=True, reason="the file reader drops the field that names the type")
-
-
-@pytest.mark.parametrize(
-    "source", ["pq.read_table(path)", "ds.dataset(path)", pytest.param("path", marks=BARE)]
-)
+@pytest.mark.parametrize("source", ["pq.read_table(path)", "ds.dataset(path)", "path"])
 def test_stored_periods_are_read_in_a_process_that_has_not_met_one(source, tmp_path):
     pd.DataFrame({"y": Y, "s": SCORES, "m": months(IDS % 2)}).to_parquet(path := tmp_path / "a.pq")
     script = (

@@ -8,6 +8,7 @@ from hypothesis import given
 from oracles import cases, scored
 
 import rarescore as rs
+from rarescore.report.report import Scope
 from rarescore.results.demo import run_demo
 
 Y, SCORES = scored()
@@ -48,25 +49,45 @@ def test_results_are_immutable_and_pickle():
     assert ev.gains().to_pandas()["rows"].sum() == len(Y)
 
 
+def stops_of(result):
+    sections = result.outline().report(Scope.FULL).every_section
+    return next(section.stops for section in sections if section.name == "explorer")
+
+
+def drawn(result, kind):
+    return result.outline().plots[kind]().items[0][1]
+
+
 @given(cases())
 def test_any_data_makes_a_whole_report(case):
-    report = rs.evaluate(case.y, case.scores, **case.keywords())._report()
-    assert json.loads(json.dumps(report.document, allow_nan=False)) == report.document
-    stops = report.explorer.scenarios[0].stops
-    for stop, text in enumerate(report.explorer.threshold_texts):
+    ev = rs.evaluate(case.y, case.scores, **case.keywords())
+    document = ev.to_dict(gains=True, calibration=True, net_benefit=True)
+    assert json.loads(json.dumps(document, allow_nan=False)) == document
+    stops = stops_of(ev)
+    for stop, text in enumerate(stops.texts):
         typed = None if text is None else int(text) if text.lstrip("-").isdigit() else float(text)
         if case.scores.dtype.itemsize < 8 and case.scores.dtype.kind == "f" and typed is not None:
             typed = case.scores.dtype.type(typed).item()
-        assert [stops[cell][stop] for cell in ("tp", "fp", "fn", "tn")] == case.counts(typed)
-    histogram = report.models[0].distribution
+        assert [cell[stop] for cell in stops.counts] == case.counts(typed)
+    histogram = drawn(ev, "distribution")
     assert (histogram.positives.sum(), histogram.negatives.sum()) == pytest.approx((1, 1))
 
 
 def test_a_chosen_points_page_also_jumps_to_the_usual_points():
     ev = rs.evaluate(Y, SCORES)
-    explorer = ev.choose(min_recall=0.9)._report().explorer
-    assert list(explorer.jumps) == ["min_recall", "youden", "f1", "default"]
-    assert explorer.thresholds[explorer.jumps["f1"]] == ev.choose("f1").threshold
+    stops = stops_of(ev.choose(min_recall=0.9))
+    assert list(stops.of_rule) == ["min_recall", "youden", "f1", "default"]
+    assert stops.thresholds[stops.of_rule["f1"]] == ev.choose("f1").threshold
+
+
+def test_the_stops_hold_the_best_thresholds_at_any_prevalence_and_prices():
+    ev = rs.evaluate(*scored(50_000, 0.2))
+    stops = stops_of(ev).thresholds
+    assert len(stops) < 600
+    for share in np.geomspace(0.001, 0.9, 12):
+        other = ev.with_prevalence(share)
+        assert other.choose("f1").threshold in stops
+        assert (other.choose(cost_fp=1, cost_fn=7).threshold or np.inf) in stops
 
 
 @pytest.mark.parametrize("direction", ["higher", "lower"])
@@ -74,16 +95,14 @@ def test_charts_follow_the_exact_curves(direction):
     y, scores = scored(200_000, 0.05)
     scores = scores if direction == "higher" else 1 - scores
     ev = rs.evaluate(y, scores, direction=direction)
-    views = ev._report(full=False).models[0]
-    assert len(views.roc.fpr) < 2000
-    assert np.trapezoid(views.roc.tpr, views.roc.fpr) == pytest.approx(ev.roc_auc, abs=2e-4)
-    assert np.diff(views.pr.recall) @ views.pr.precision[1:] == pytest.approx(
-        ev.average_precision, abs=3e-3
-    )
-    assert views.ks.gap.max() == pytest.approx(ev.ks)
-    assert views.ks.fpr[100] == pytest.approx(ev.at(views.ks.thresholds[100]).fpr)
-    expected, _ = np.histogram(scores[y == 1], views.distribution.edges)
-    assert views.distribution.positives == pytest.approx(expected / y.sum())
+    roc, pr, ks, histogram = (drawn(ev, kind) for kind in ("roc", "pr", "ks", "distribution"))
+    assert len(roc.x) < 2000
+    assert np.trapezoid(roc.y, roc.x) == pytest.approx(ev.roc_auc, abs=2e-4)
+    assert np.diff(pr.x) @ pr.y[1:] == pytest.approx(ev.average_precision, abs=3e-3)
+    assert ks.counts.youden.max() == pytest.approx(ev.ks)
+    assert ks.counts.fpr[100] == pytest.approx(ev.at(ks.thresholds[100]).fpr)
+    expected, _ = np.histogram(scores[y == 1], histogram.edges)
+    assert histogram.positives == pytest.approx(expected / y.sum())
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -99,10 +118,9 @@ def test_imbalance_starts_past_four_to_one():
 
 
 def test_the_pages_scenarios_are_the_same_rows_with_more_negatives():
-    scenario = rs.evaluate(Y, SCORES)._report().explorer.scenarios[-1]
-    repeated = rs.evaluate(Y, SCORES, sample_weight=np.where(Y, 1, scenario.negatives_times))
-    assert scenario.pr.average_precision == pytest.approx(repeated.average_precision)
-    assert scenario.stops["fp"][-1] == 10 * repeated.n_negative
+    repeated = rs.evaluate(Y, SCORES, sample_weight=np.where(Y, 1, 10))
+    found = stops_of(rs.evaluate(Y, SCORES)).average_precisions[10]
+    assert found == pytest.approx(repeated.average_precision)
 
 
 def test_findings():
@@ -153,7 +171,7 @@ def test_a_misspelt_column_gets_the_nearest_names():
 
 def test_the_demo_reproduces_the_classic_tables():
     demo = run_demo()
-    first, second = demo["original"], demo["ten_times_negatives"]
+    first, second = (rs.Evaluation(point.model) for point in demo.analysis[:2])
     assert (first.n_positive, first.n_negative, second.n_negative) == (98, 901, 9010)
     rows = [
         [round(row[rate], 2) for rate in ("precision", "recall", "f1")]

@@ -5,7 +5,7 @@ from oracles import scored
 from sklearn.metrics import average_precision_score, precision_score, roc_auc_score
 
 import rarescore as rs
-from rarescore.results import segments as module
+from rarescore.analysis import segments as module
 
 Y, SCORES = scored(6000)
 COUNTRY = np.random.default_rng(1).choice(["DE", "FR", "TW"], len(Y))

@@ -93,11 +93,12 @@ def test_compacting_the_positives_changes_nothing(monkeypatch, weighted):
     )
 
 
-def test_too_many_distinct_positives_are_refused_when_streamed(monkeypatch):
+def test_too_many_distinct_positives_are_refused_when_streamed(monkeypatch, tmp_path):
     import polars as pl
 
     monkeypatch.setattr(counting, "MOST_STREAMED_CUTS", 100)
     frame = pl.DataFrame(dict(zip("ys", scored(2000), strict=True)))
+    frame.write_parquet(path := tmp_path / "scored.parquet")
     assert rs.evaluate("y", "s", data=frame).n_positive > 100
     with pytest.raises(rs.InputError, match=r"more than 100 distinct scores.*Round the scores"):
-        rs.evaluate("y", "s", data=frame.lazy())
+        rs.evaluate("y", "s", data=pl.scan_parquet(path))

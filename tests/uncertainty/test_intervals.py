@@ -6,10 +6,11 @@ from scipy.stats import binomtest
 
 import rarescore as rs
 from rarescore.measures.confusion import RATES
+from rarescore.measures.ranking import RANKING
 from rarescore.tally import clusters
 from rarescore.tally.tally import Cells
 from rarescore.uncertainty import bootstrap
-from rarescore.uncertainty.figures import FIGURES, delong_variance
+from rarescore.uncertainty.ranking import delong_variance
 
 Y, SCORES = scored(3000)
 HEADLINE = ("roc_auc", "gini", "average_precision", "pr_auc", "ks", "partial_auc")
@@ -29,10 +30,10 @@ def test_intervals_hold_the_estimate_stay_in_range_and_never_collapse(case):
         assert np.isnan(interval.estimate) or interval.low <= interval.estimate <= interval.high
 
 
-@pytest.mark.parametrize("figure", FIGURES)
+@pytest.mark.parametrize("figure", RANKING)
 def test_influence_is_the_derivative_of_the_figure(figure):
-    cells = Cells.of(rs.evaluate(Y, SCORES.round(2))._tally)
-    measure, influence = FIGURES[figure]
+    cells = Cells.of(rs.evaluate(Y, SCORES.round(2)).analysis.tally)
+    measure, influence = RANKING[figure].formula, RANKING[figure].influence
     table = influence(cells, cells.tally())
     for cell, side in np.argwhere(cells.by_class()):
         weights = cells.by_class()
@@ -58,9 +59,9 @@ def test_the_clustered_variance_is_obuchowskis(path, random):
         + second / (second - 1) * parts[1] @ parts[1]
         + 2 * 80 / 79 * parts[0] @ parts[1]
     )
-    assert delong_variance(rs.evaluate(y, scores, cluster=cluster)._sample) == pytest.approx(
-        expected, rel=3e-3
-    )
+    assert delong_variance(
+        rs.evaluate(y, scores, cluster=cluster).analysis.sample
+    ) == pytest.approx(expected, rel=3e-3)
 
 
 def test_ks_has_room_above_when_its_peak_misses_no_positive():
@@ -97,8 +98,8 @@ def test_copies_within_a_cluster_add_no_evidence():
 
 def test_pooling_many_clusters_keeps_the_variance(monkeypatch):
     y, scores = scored(300_000)
-    expected = delong_variance(rs.evaluate(y, scores)._sample)
-    pooled = rs.evaluate(y, scores, cluster=np.arange(len(y)))._sample
+    expected = delong_variance(rs.evaluate(y, scores).analysis.sample)
+    pooled = rs.evaluate(y, scores, cluster=np.arange(len(y))).analysis.sample
     assert clusters.cluster_groups(pooled).size == clusters.MOST_GROUPS
     assert delong_variance(pooled) == pytest.approx(expected, rel=0.03)
 

@@ -8,11 +8,11 @@ from typing import Any
 
 import click
 
-from rarescore.cli.requirements import Requirement
+from rarescore.analysis.requirements import Requirement
 from rarescore.cli.running import PRINTING_FAILURES, UNMET, clear_progress, note
 from rarescore.errors import InputError
-from rarescore.output.language import words_in
-from rarescore.output.saving import check_target, json_bytes
+from rarescore.render.saving import check_target, format_of, save
+from rarescore.report.language import Words
 
 
 class Delivery:
@@ -22,46 +22,52 @@ class Delivery:
         self._as_json, self._outputs = given.pop("as_json"), given.pop("outputs")
         self._lang, self._log_fpr = given.pop("lang"), given.pop("log_fpr")
         self._requirements = [Requirement.parse(text) for text in given.pop("requirements", ())]
-        words_in(self._lang)
+        Words(self._lang)
         if self._log_fpr and all(
-            Path(output).suffix.lower() in (".json", ".xlsx") for output in self._outputs
+            Path(output).suffix.lower() in (".json", ".xlsx", ".md") for output in self._outputs
         ):
             raise InputError("--log-fpr goes with -o and a .html, .png, .svg or .pdf file.")
 
     @property
     def needs_calibration(self) -> bool:
-        return any(requirement.is_on_calibration for requirement in self._requirements)
+        from rarescore.measures.calibration import CALIBRATION  # NumPy would slow --help
+
+        return any(requirement.metric in CALIBRATION for requirement in self._requirements)
 
     def protect(self, inputs: Sequence[Path]) -> None:
         for output in self._outputs:
             check_target(output, inputs)
 
     def deliver(self, result: Any, **contents: Any) -> None:
-        document = result.to_dict(lang=self._lang, **contents)
-        outcomes = [outcome for each in self._requirements for outcome in each.outcomes(document)]
-        if outcomes:
-            document["requirements"] = outcomes
+        """One report serves every output."""
+        from rarescore.report.report import Scope
+        from rarescore.report.sections.requirements import held_to
+
+        scope = max((Scope[format_of(path).scope] for path in self._outputs), default=Scope.SUMMARY)
+        report, outcomes = held_to(result.outline(**contents).report(scope), self._requirements)
         for output in self._outputs:
-            result.save(output, lang=self._lang, log_fpr=self._log_fpr, **contents)
-        unmet = [outcome for outcome in outcomes if not outcome["met"]]
+            save(report, output, self._lang, self._log_fpr)
+        unmet = [outcome for outcome in outcomes if not outcome.met]
         try:
-            self._print(document)
+            self._print(report)
         except PRINTING_FAILURES:
             if not unmet:  # a closed pipe must not hide a failed gate
                 raise
         for output in self._outputs:
             note(f"Wrote {click.format_filename(output)}")
-        for outcome in unmet:
-            value = "undefined" if outcome["value"] is None else f"{float(outcome['value']):.7g}"
-            note(f"Requirement not met: {outcome['requirement']} (it is {value}).")
+        for requirement, value, _ in unmet:
+            shown = f"{value:.7g}" if value == value else "undefined"
+            note(f"Requirement not met: {requirement} (it is {shown}).")
         if unmet:
             raise click.exceptions.Exit(UNMET)
 
-    def _print(self, document: dict[str, Any]) -> None:
+    def _print(self, report: Any) -> None:
         clear_progress()
         if self._as_json:
-            click.echo(json_bytes(document), nl=False)
-        else:
-            from rarescore.output.terminal import print_summary
+            from rarescore.render.json import render
 
-            print_summary(document, self._lang)
+            click.echo(render(report, self._lang), nl=False)
+        else:
+            from rarescore.render.terminal import print_summary
+
+            print_summary(report, self._lang)

@@ -128,7 +128,7 @@ output_options = _group(
         "outputs",
         multiple=True,
         type=click.Path(readable=False),
-        help="Also write .html, .xlsx, .json, .png, .svg or .pdf. Repeatable.",
+        help="Also write .html, .xlsx, .md, .json, .png, .svg or .pdf. Repeatable.",
     ),
     click.option("--lang", default="en", metavar="LANG", help="en, zh-TW or zh-CN."),
     click.option("--log-fpr", is_flag=True, help="Draw ROC with a logarithmic FPR axis."),

@@ -19,7 +19,7 @@ import click
 
 from rarescore import runtime
 from rarescore.errors import InputError
-from rarescore.output.saving import discard_drafts
+from rarescore.render.saving import discard_drafts
 
 UNMET, BAD_INPUT, SYSTEM_FAILURE, BUG, INTERRUPTED, CLOSED_PIPE = 1, 2, 3, 4, 130, 141
 # Click and Rich answer a closed pipe by exiting with 1 themselves.

@@ -1,1 +1,1 @@
-"""The one gate: arrays, frames, files and Spark become checked rows."""
+"""The one way in: arrays, frames, files and Spark become checked rows."""

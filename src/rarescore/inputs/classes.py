@@ -11,10 +11,10 @@ import numpy as np
 
 from rarescore.arrays import Array
 from rarescore.errors import InputError, option
+from rarescore.inputs.admission import Admitted, admit, named_columns
 from rarescore.inputs.categories import encode
 from rarescore.inputs.checks import LABEL, Checks
 from rarescore.inputs.containers import as_array, as_column
-from rarescore.inputs.gate import Admitted, admit, named_columns
 from rarescore.inputs.labels import LabelRule
 from rarescore.inputs.names import natural_order, plain_name
 from rarescore.inputs.rows import equals

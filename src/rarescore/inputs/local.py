@@ -17,7 +17,7 @@ from rarescore.inputs.frames import Frame, LazyFrame
 from rarescore.inputs.numbers import as_floats
 from rarescore.inputs.origin import NUMBERS, Origin, check_lengths
 from rarescore.inputs.pairing import Pairing
-from rarescore.inputs.rows import Batch, Batches, Merge, Table, batch_slices
+from rarescore.inputs.rows import Batch, Batches, Merge, StoredColumns, batch_slices
 from rarescore.inputs.spool import Chain, Spool, Stored
 from rarescore.inputs.store import Store
 from rarescore.runtime import in_parallel, progress
@@ -65,7 +65,7 @@ class LocalTable:
         spool, made = self.spool, self._map(prepare, at_least)
         return _Kept([{key: spool.keep(array) for key, array in part.items()} for part in made])
 
-    def regrouped(self, view: Callable[[Batch], Batch], key: str, n: int) -> list[Table]:
+    def regrouped(self, view: Callable[[Batch], Batch], key: str, n: int) -> list[StoredColumns]:
         def regroup(batch: Batch) -> tuple[dict[str, Stored], Array]:
             batch = view(batch)
             codes = batch[key].astype(np.uint8 if n <= 256 else np.uint16)
@@ -85,14 +85,14 @@ class LocalTable:
             for starts, stops in zip(bounds.T[:-1], bounds.T[1:], strict=True)
         ]
 
-    def with_numbers(self, key: str, column: object, what: str) -> Table:
+    def with_numbers(self, key: str, column: object, what: str) -> StoredColumns:
         convert = partial(as_floats, what=what)
         parts = self._read_later(NUMBERS, column, what, convert)
         return self._with(key, Chain(parts), column, NUMBERS, convert)
 
     def with_categories(
         self, key: str, column: object, what: str, *, per: str | None, limit: int
-    ) -> tuple[Table, list[Any]]:
+    ) -> tuple[StoredColumns, list[Any]]:
         origin = self.origin
         title = origin.name_of(column) or what
         categories = Categories(
@@ -152,7 +152,9 @@ class LocalTable:
             return {key: own for key, own in names.items() if own == name}
         return {key: own for key, own in names.items() if key == score_key(0)}
 
-    def _with(self, key: str, stored: Stored, column: object, role: str, convert: Convert) -> Table:
+    def _with(
+        self, key: str, stored: Stored, column: object, role: str, convert: Convert
+    ) -> StoredColumns:
         later = {other: reading for other, reading in self.later.items() if other != key}
         name = self.origin.name_of(column)
         if name is not None and isinstance(self.origin.source, LazyFrame):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import operator
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -49,24 +48,26 @@ class Batches(Protocol):
         """
 
 
-class Table(Batches, Protocol):
+class StoredColumns(Batches, Protocol):
     """Columns in memory, in a spool or on a cluster."""
 
     @property
     def streamed(self) -> bool: ...
 
-    def with_numbers(self, key: str, column: object, what: str) -> Table:
+    def with_numbers(self, key: str, column: object, what: str) -> StoredColumns:
         """Add a column, by name or as values, as floats with NaN where it is missing."""
 
     def with_categories(
         self, key: str, column: object, what: str, *, per: str | None, limit: int
-    ) -> tuple[Table, list[Any]]:
+    ) -> tuple[StoredColumns, list[Any]]:
         """Add a column as codes into the returned names."""
 
     def prepared(self, prepare: Callable[[Batch], Mapping[str, Array]], at_least: int) -> Batches:
         """Batches that hold what `prepare` makes of each batch, worked out once if possible."""
 
-    def regrouped(self, view: Callable[[Batch], Batch], key: str, n: int) -> list[Table] | None:
+    def regrouped(
+        self, view: Callable[[Batch], Batch], key: str, n: int
+    ) -> list[StoredColumns] | None:
         """One table for each code in `key`, or None where rows cannot be moved."""
 
 
@@ -74,16 +75,14 @@ class Table(Batches, Protocol):
 class Rows:
     """A table, less the rows that `filters` leave out, plus `derived` columns."""
 
-    table: Table
+    table: StoredColumns
     count: int
     filters: tuple[Callable[[Batch], Bools], ...] = ()
     derived: Mapping[str, Derive] = field(default_factory=dict)
     # The same rows, already filtered. Columns added later only line up with `table`.
-    gathered: Table | None = None
+    gathered: StoredColumns | None = None
 
-    def reduce(
-        self, work: Callable[[Batch], Result], merge: Merge = operator.add, at_least: int = 0
-    ) -> Result:
+    def reduce(self, work: Callable[[Batch], Result], merge: Merge, at_least: int = 0) -> Result:
         table, view = self._reading()
         return table.reduce(lambda batch: work(view(batch)), merge, at_least)
 
@@ -117,7 +116,7 @@ class Rows:
             for code, count in enumerate(counts)
         ]
 
-    def _reading(self) -> tuple[Table, Callable[[Batch], Batch]]:
+    def _reading(self) -> tuple[StoredColumns, Callable[[Batch], Batch]]:
         if self.gathered:
             return self.gathered, partial(_view, (), self.derived)
         return self.table, partial(_view, self.filters, self.derived)

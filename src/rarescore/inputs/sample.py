@@ -11,7 +11,7 @@ import numpy as np
 
 from rarescore.arrays import Array, Bools, Floats
 from rarescore.inputs.checks import LABEL
-from rarescore.inputs.rows import Batch, Rows
+from rarescore.inputs.rows import Batch, Batches, Rows
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class Scale:
         return self._flipped(cuts) + 0
 
     def score(self, cut: Any) -> Any:
-        return self.scores(np.array([cut])).item()
+        return None if cut is None else self.scores(np.array([cut])).item()
 
     def _flipped(self, values: Array) -> Array:
         if not self.lower:
@@ -57,6 +57,19 @@ class Scale:
         return self.oriented(np.array([whole], self.dtype))[0]
 
 
+class Answers(dict[Any, Any]):
+    """What passes have found, by question or by type. It serves every stated prevalence."""
+
+    def __init__(self, *known: Any) -> None:
+        super().__init__(*known)
+        # These two are large, so they stay in this process.
+        self.ranked: Batches | None = None
+        self.local: dict[Any, Any] = {}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Answers, (dict(self),)
+
+
 @dataclass(frozen=True)
 class Sample:
     """`score`, `positive`, `weight` and `cluster` are keys of columns in `rows`.
@@ -73,8 +86,11 @@ class Sample:
     cluster: str | None = None
     negative_factor: float = 1.0
     stated_prevalence: float | None = None
-    # Work that does not depend on the prevalence. Replace it along with the rows or columns.
-    memo: dict[str, Any] = field(default_factory=dict, compare=False, repr=False)
+    answers: Answers = field(default_factory=Answers, compare=False, repr=False)
+
+    def with_columns(self, **changes: Any) -> Sample:
+        """A sample of other rows or columns, of which nothing is known yet."""
+        return replace(self, answers=Answers(), **changes)
 
     @property
     def n_negative(self) -> int:
@@ -107,13 +123,6 @@ class Sample:
         factors = np.array([self.negative_factor, 1.0]).take(self.positives(batch).view(np.uint8))
         return factors if given is None else given * factors
 
-    def __getstate__(self) -> dict[str, Any]:
-        """Leave out the sorted rows and the like, which are as large as the data."""
-        kept = {
-            key: value for key, value in self.memo.items() if key in ("tally", "sizes", "extent")
-        }
-        return {**self.__dict__, "memo": kept}
-
 
 def on_one_scale(samples: Sequence[Sample], *, narrow: bool = False) -> list[Sample]:
     """Give the samples' scores one type, so that they can be compared with each other.
@@ -123,4 +132,4 @@ def on_one_scale(samples: Sequence[Sample], *, narrow: bool = False) -> list[Sam
     dtypes = {sample.scale.dtype for sample in samples}
     are_floats = all(dtype.kind == "f" for dtype in dtypes)
     dtype = min(dtypes) if narrow and are_floats else np.result_type(*dtypes)
-    return [replace(sample, scale=replace(sample.scale, dtype=dtype)) for sample in samples]
+    return [sample.with_columns(scale=replace(sample.scale, dtype=dtype)) for sample in samples]

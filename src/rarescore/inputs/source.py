@@ -1,4 +1,4 @@
-"""What the gate needs from anything that holds named columns."""
+"""What `admit` needs from anything that holds named columns."""
 
 from __future__ import annotations
 

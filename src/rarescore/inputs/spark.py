@@ -19,7 +19,7 @@ from rarescore.inputs.containers import Column, as_column
 from rarescore.inputs.labels import LabelRule, folded
 from rarescore.inputs.numbers import as_floats
 from rarescore.inputs.origin import source_changed
-from rarescore.inputs.rows import Batch, Batches, Merge, Table
+from rarescore.inputs.rows import Batch, Batches, Merge, StoredColumns
 from rarescore.inputs.source import find_column
 
 _BATCH_ROWS = 1 << 20
@@ -35,7 +35,9 @@ def column_names(frame: Any, columns: Mapping[str, object]) -> dict[str, str]:
     return {key: find_column(column, list(frame.columns)) for key, column in columns.items()}
 
 
-def read_spark(frame: Any, checks: Checks) -> tuple[Table, Census, dict[str, np.dtype[Any]]]:
+def read_spark(
+    frame: Any, checks: Checks
+) -> tuple[StoredColumns, Census, dict[str, np.dtype[Any]]]:
     if hasattr(type(frame), "to_spark"):  # pandas on Spark
         frame = frame.to_spark()
     selected = {key: _expression(frame, key, name, checks) for key, name in checks.names.items()}
@@ -113,12 +115,12 @@ class SparkTable:
     def regrouped(self, view: Callable[[Batch], Batch], key: str, n: int) -> None:
         return None
 
-    def with_numbers(self, key: str, column: object, what: str) -> Table:
+    def with_numbers(self, key: str, column: object, what: str) -> StoredColumns:
         return self._with(key, self._select(key, column), partial(as_floats, what=what))
 
     def with_categories(
         self, key: str, column: object, what: str, *, per: str | None, limit: int
-    ) -> tuple[Table, list[Any]]:
+    ) -> tuple[StoredColumns, list[Any]]:
         expression = self._select(key, column)
         categories = Categories(str(column), per=per, limit=limit, trim=False, day_first=None)
 
@@ -136,7 +138,7 @@ class SparkTable:
         name = column_names(self._live_frame(), {key: column})[key]
         return _expression(self.frame, key, name, self.checks)
 
-    def _with(self, key: str, expression: Any, convert: Callable[[Column], Array]) -> Table:
+    def _with(self, key: str, expression: Any, convert: Callable[[Column], Array]) -> StoredColumns:
         selected, later = {**self.selected, key: expression}, {**self.later, key: convert}
         return replace(self, selected=selected, later=later)
 

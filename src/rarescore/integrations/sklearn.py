@@ -110,7 +110,7 @@ class _ForScorer(Metric):
             # Without pos_label, scikit-learn hands over the column of the class that sorts last.
             raise InputError(f"Give the scorer {option('pos_label', label)}.")
         is_complete = sum(counts.values()) == len(positive)
-        if not is_complete:  # so that the gate words the error
+        if not is_complete:  # so that `admit` words the error
             return self.score(y_true, y_score, sample_weight, pos_label)
         return self.score(positive, y_score, sample_weight)
 

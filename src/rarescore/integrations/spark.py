@@ -5,13 +5,13 @@ from __future__ import annotations
 from typing import Any, Self
 
 from pyspark.ml.evaluation import Evaluator
-from pyspark.ml.param import Param, Params, TypeConverters
+from pyspark.ml.param import Param, TypeConverters
 from pyspark.ml.param.shared import HasLabelCol, HasProbabilityCol, HasWeightCol
 from pyspark.ml.util import DefaultParamsReadable, DefaultParamsWritable
 
 from rarescore.errors import InputError, quoted
+from rarescore.measures.ranking import HEADLINE
 from rarescore.results.evaluation import evaluate
-from rarescore.results.intervals import HEADLINE
 
 
 class RareEventEvaluator(
@@ -37,8 +37,6 @@ class RareEventEvaluator(
     'fraud'
     """
 
-    metricName = Param(Params._dummy(), "metricName", ", ".join(HEADLINE), TypeConverters.toString)
-
     def __init__(
         self,
         *,
@@ -48,6 +46,7 @@ class RareEventEvaluator(
         weightCol: str | None = None,
     ) -> None:
         super().__init__()
+        self.metricName = Param(self, "metricName", ", ".join(HEADLINE), TypeConverters.toString)
         self._set(metricName=_checked(metricName), labelCol=labelCol, probabilityCol=probabilityCol)
         if weightCol is not None:
             self._set(weightCol=weightCol)

@@ -1,4 +1,4 @@
-"""Regress the outcome on the log-odds of the probabilities, by Newton's method."""
+"""The calibration metrics: two losses, and regressions of the outcome on the log-odds."""
 
 from __future__ import annotations
 
@@ -8,6 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from rarescore.arrays import Floats
+from rarescore.measures.metric import DeclaredMetric
+from rarescore.tally.planner import Plan
 
 _MOST_STEPS = 40
 # Convergence is quadratic, so a step this small leaves an error near its square.
@@ -24,12 +26,32 @@ class Fit(NamedTuple):
 NO_FIT = Fit(np.full(2, np.nan), np.full((2, 2), np.nan))
 
 
-def logistic_fit(derivatives: Callable[[Floats], Floats], start: Floats, *, fit_slope: bool) -> Fit:
-    """`derivatives` gives the gradient and the information at some parameters."""
+class Fits(NamedTuple):
+    """The mean losses, the best line, and the best line of slope 1."""
+
+    losses: Floats
+    line: Fit
+    shift: Fit
+
+
+_ANY = (-np.inf, np.inf)
+CALIBRATION = {
+    "brier": DeclaredMetric(lambda fits: fits.losses[0], "sandwich", better="lower"),
+    "log_loss": DeclaredMetric(lambda fits: fits.losses[1], "sandwich", (0.0, np.inf), "lower"),
+    "intercept": DeclaredMetric(lambda fits: fits.line.parameters[0], "sandwich", _ANY, None),
+    "slope": DeclaredMetric(lambda fits: fits.line.parameters[1], "sandwich", _ANY, None),
+    "in_the_large": DeclaredMetric(lambda fits: fits.shift.parameters[0], "sandwich", _ANY, None),
+}
+
+
+def logistic_fit(
+    derivatives: Callable[[float, float], Plan[Floats]], start: Floats, *, fit_slope: bool
+) -> Plan[Fit]:
+    """By Newton's method. `derivatives` gives the gradient and the information at some line."""
     free = slice(0, 2 if fit_slope else 1)
     parameters, step, expected_gain = start.copy(), np.zeros(2), np.inf
     for _ in range(_MOST_STEPS):
-        sums = derivatives(parameters)
+        sums = yield from derivatives(*parameters.tolist())
         gradient, information = sums[:, 0], sums[:, 1:][free, free]
         singular = not np.linalg.det(information) > 1e-13 * information.diagonal().prod()
         if singular or gradient @ step < -expected_gain / 2:

@@ -2,18 +2,36 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from rarescore.arrays import Array, Floats, Numbers, ratio
+from rarescore.measures.metric import DeclaredMetric
 from rarescore.tally.tally import Tally
 
-RATES = (
-    "precision", "recall", "specificity", "fpr", "fnr", "npv", "f1", "mcc", "accuracy",
-    "balanced_accuracy", "youden", "g_mean", "lift",
-)  # fmt: skip
+
+@dataclass(frozen=True, kw_only=True)
+class Rate(DeclaredMetric):
+    """A rate that is one cell's share of two names them, and so gets an exact interval."""
+
+    share: tuple[str, str] | None = None
+
+
+RATES: dict[str, Rate] = {}
+
+
+def _rate(share: tuple[str, str] | None = None, **facts: Any) -> Callable[[Any], Any]:
+    """Declare the formula below as a rate, which every point and report then gives."""
+
+    def declare(formula: Callable[[Confusion], Numbers]) -> Any:
+        interval: Any = "share" if share else "counts"
+        RATES[formula.__name__] = Rate(formula, interval, share=share, **facts)
+        return property(formula)
+
+    return declare
 
 
 class Confusion(NamedTuple):
@@ -25,6 +43,12 @@ class Confusion(NamedTuple):
     @classmethod
     def of(cls, tp: Numbers, fp: Numbers, positives: Numbers, negatives: Numbers) -> Confusion:
         return cls(tp, fp, positives - tp, negatives - fp)
+
+    @classmethod
+    def of_totals(cls, totals: Floats) -> Confusion:
+        """From the weight flagged, then not, by class, negatives first."""
+        (fp, tp), (tn, fn) = totals
+        return cls(tp, fp, fn, tn)
 
     @classmethod
     def at_cuts(cls, tally: Tally, cuts: Array | slice = slice(None)) -> Confusion:
@@ -48,62 +72,75 @@ class Confusion(NamedTuple):
     def prevalence(self) -> Numbers:
         return ratio(self.tp + self.fn, self.total)
 
-    @property
+    @_rate(("tp", "fp"))
     def precision(self) -> Numbers:
+        """The share of what is flagged that is positive."""
         return ratio(self.tp, self.flagged)
 
-    @property
+    @_rate(("tp", "fn"))
     def recall(self) -> Numbers:
+        """The share of positives flagged: sensitivity, or TPR."""
         return ratio(self.tp, self.tp + self.fn)
 
-    @property
+    @_rate(("tn", "fp"))
     def specificity(self) -> Numbers:
+        """The share of negatives left alone."""
         return ratio(self.tn, self.tn + self.fp)
 
-    @property
+    @_rate(("fp", "tn"), better="lower")
     def fpr(self) -> Numbers:
+        """The share of negatives flagged."""
         return ratio(self.fp, self.tn + self.fp)
 
-    @property
+    @_rate(("fn", "tp"), better="lower")
     def fnr(self) -> Numbers:
+        """The share of positives missed."""
         return ratio(self.fn, self.tp + self.fn)
 
-    @property
+    @_rate(("tn", "fn"))
     def npv(self) -> Numbers:
+        """The share of what is left alone that is negative."""
         return ratio(self.tn, self.tn + self.fn)
 
-    @property
+    @_rate()
+    def f1(self) -> Numbers:
+        """The harmonic mean of precision and recall."""
+        return self.f_beta(1.0)
+
+    @_rate(range=(-1.0, 1.0))
+    def mcc(self) -> Numbers:
+        """Matthews' correlation between flag and class."""
+        tp, fp, fn, tn = self
+        return ratio(tp * tn - fp * fn, np.sqrt((tp + fp) * (tp + fn) * (tn + fp) * (tn + fn)))
+
+    @_rate()
     def accuracy(self) -> Numbers:
+        """The share of rows on the right side."""
         return ratio(self.tp + self.tn, self.total)
 
-    @property
+    @_rate()
     def balanced_accuracy(self) -> Numbers:
+        """The mean of recall and specificity."""
         return (self.recall + self.specificity) / 2
 
-    @property
+    @_rate(range=(-1.0, 1.0))
     def youden(self) -> Numbers:
+        """Recall minus FPR."""
         return self.recall - self.fpr
 
-    @property
+    @_rate()
     def g_mean(self) -> Numbers:
+        """The geometric mean of recall and specificity."""
         return np.sqrt(self.recall * self.specificity)
 
-    @property
+    @_rate(range=(0.0, np.inf), style="ratio")
     def lift(self) -> Numbers:
+        """Precision over prevalence."""
         return ratio(self.precision, self.prevalence)
-
-    @property
-    def f1(self) -> Numbers:
-        return self.f_beta(1.0)
 
     def f_beta(self, beta: float) -> Numbers:
         hits = (1 + beta**2) * self.tp
         return ratio(hits, hits + beta**2 * self.fn + self.fp)
-
-    @property
-    def mcc(self) -> Numbers:
-        tp, fp, fn, tn = self
-        return ratio(tp * tn - fp * fn, np.sqrt((tp + fp) * (tp + fn) * (tn + fp) * (tn + fn)))
 
     def net_benefit(self, threshold: float) -> Numbers:
         """True positives a row, less false ones at the exchange rate that the threshold implies."""
@@ -114,12 +151,21 @@ class Confusion(NamedTuple):
         return np.array([[self.tp, self.fn], [self.fp, self.tn]])
 
 
-def class_report(matrix: Floats, labels: Sequence[Any]) -> dict[str, Any]:
-    """Each class's precision, recall, F1 and support, then their averages, as columns."""
+class ClassRates(NamedTuple):
+    label: Any
+    precision: float
+    recall: float
+    f1: float
+    support: float
+
+
+def class_report(matrix: Array, labels: Sequence[Any]) -> list[ClassRates]:
+    """A row for each class, then their macro and weighted averages."""
     hits, support, predicted = matrix.diagonal(), matrix.sum(axis=1), matrix.sum(axis=0)
     each = Confusion(hits, predicted - hits, support - hits, 0.0)
-    report: dict[str, Any] = {"label": [*labels, "macro average", "weighted average"]}
-    for rate in "precision", "recall", "f1":
-        values = getattr(each, rate)
-        report[rate] = [*values, values.mean(), np.average(values, weights=support)]
-    return report | {"support": [*support, support.sum(), support.sum()]}
+    rates = (
+        [*values.tolist(), float(values.mean()), float(np.average(values, weights=support))]
+        for values in (each.precision, each.recall, each.f1)
+    )
+    names, total = [*labels, "macro average", "weighted average"], support.sum().item()
+    return list(map(ClassRates, names, *rates, [*support.tolist(), total, total]))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from rarescore.arrays import Floats, Numbers, dot, ratio
+from rarescore.arrays import Array, Floats, Numbers, dot, ratio
 from rarescore.tally.tally import Tally
 
 
@@ -37,3 +37,17 @@ def standardized_partial_auc(area: Numbers, max_fpr: float) -> Numbers:
     """McClish's rescaling, on which chance is 0.5 and perfection is 1."""
     chance = max_fpr**2 / 2
     return (1 + (area - chance) / (max_fpr - chance)) / 2
+
+
+def convex_hull(tally: Tally) -> Array:
+    """Indexes of the cuts on the ROC curve's upper hull, by quickhull."""
+    fp, tp = np.r_[0, tally.fp], np.r_[0, tally.tp]
+    corners, chords = [len(fp) - 1], [(0, len(fp) - 1)]
+    while chords:
+        start, stop = chords.pop()
+        run, rise = fp[stop] - fp[start], tp[stop] - tp[start]
+        heights = (tp[start:stop] - tp[start]) * run - (fp[start:stop] - fp[start]) * rise
+        if heights.max(initial=0) > 0:
+            corners.append(top := start + int(heights.argmax()))
+            chords += [(start, top), (top, stop)]
+    return np.sort(corners)[: len(tally.cuts)] - 1

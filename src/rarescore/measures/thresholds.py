@@ -7,14 +7,15 @@ from typing import NamedTuple
 import numpy as np
 
 from rarescore.arrays import Array, Floats, Numbers
-from rarescore.measures.confusion import Confusion
+from rarescore.measures.confusion import RATES, Confusion
+from rarescore.measures.metric import DeclaredMetric
 
 MAXIMIZED = ("f1", "f_beta", "youden", "mcc", "g_mean")
-# The rate that each limit is on, whether it is a floor, and the rate then made as good as can be.
+# The rate that each limit is on, and the rate then made as good as can be.
 LIMITS = {
-    "min_precision": ("precision", True, "recall"),
-    "min_recall": ("recall", True, "precision"),
-    "max_fpr": ("fpr", False, "recall"),
+    "min_precision": ("precision", "recall"),
+    "min_recall": ("recall", "precision"),
+    "max_fpr": ("fpr", "recall"),
 }
 # Optima that are equal on paper may differ by this much in floating point.
 _ROUNDING = 4 * np.finfo(float).eps
@@ -30,7 +31,7 @@ def first_best(merits: Floats) -> Array:
 
 
 def meets(rule: str, rate: Floats, target: float) -> Array:
-    _, is_floor, _ = LIMITS[rule]
+    is_floor = RATES[LIMITS[rule][0]].better == "higher"
     return rate >= target * (1 - _ROUNDING) if is_floor else rate <= target * (1 + _ROUNDING)
 
 
@@ -42,7 +43,7 @@ def merits(rule: str, candidates: Confusion, setting: float) -> Floats:
         return candidates.youden + 1
     if rule in MAXIMIZED:
         return getattr(candidates, rule)
-    limited, _, improved = LIMITS[rule]
+    limited, improved = LIMITS[rule]
     allowed = meets(rule, getattr(candidates, limited), setting)
     return np.where(allowed, getattr(candidates, improved), np.nan)
 
@@ -59,3 +60,14 @@ class Prices(NamedTuple):
     def saving(self, counts: Confusion) -> Numbers:
         """Against flagging nothing."""
         return self.fn * counts.tp - self.fp * counts.fp
+
+
+# Each formula is of the prices and the counts, as a pair.
+MONEY = {
+    "cost": DeclaredMetric(
+        lambda both: Prices.cost(*both), "counts", (0.0, np.inf), "lower", "amount"
+    ),
+    "saving": DeclaredMetric(
+        lambda both: Prices.saving(*both), "counts", (-np.inf, np.inf), style="amount"
+    ),
+}

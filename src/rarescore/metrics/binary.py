@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from rarescore.arrays import Array, Bools, Floats
+from rarescore.inputs.admission import admit
 from rarescore.inputs.containers import as_column, common_index, library_of, pandas_index
-from rarescore.inputs.gate import admit
 from rarescore.inputs.labels import zeros_and_ones
 from rarescore.inputs.numbers import as_numbers
 from rarescore.inputs.rows import ONE_BATCH
@@ -39,7 +39,7 @@ def binary_tally(y_true: Any, y_score: Any, sample_weight: Any, pos_label: Any) 
 def _small_and_clean(
     y_true: Any, y_score: Any, sample_weight: Any, pos_label: Any
 ) -> tuple[Bools, Array, Floats | None] | None:
-    """The arrays of an ordinary small call. In any doubt None, which leaves it to the gate."""
+    """The arrays of an ordinary small call. In any doubt None, which leaves it to `admit`."""
     if not all(map(_can_be_read_twice, (y_true, y_score, sample_weight))):
         return None
     if not hasattr(y_true, "__len__") or len(y_true) >= ONE_BATCH:
@@ -71,7 +71,7 @@ def _small_and_clean(
 
 
 def _can_be_read_twice(values: Any) -> bool:
-    """Unlike a stream, which the gate would find used up."""
+    """Unlike a stream, which `admit` would find used up."""
     if values is None or isinstance(values, (np.ndarray, list, tuple)):
         return True
     return bool(library_of(values)) and hasattr(values, "__len__")

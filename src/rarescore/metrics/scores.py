@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Hashable, Sequence
+from typing import Any, Literal
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from rarescore.arrays import Numbers
 from rarescore.errors import InputError, quoted
@@ -17,24 +19,44 @@ from rarescore.metrics.averaging import as_matrix, averaged, check_average, indi
 from rarescore.metrics.binary import binary_tally, borrowed
 from rarescore.options import checked_amount, checked_max_fpr, checked_share
 from rarescore.tally.counting import checked_totals, given_tally
+from rarescore.tally.planner import run
 from rarescore.tally.tally import Tally
+
+Average = Literal["macro", "weighted", "micro", "samples"] | None
 
 
 def roc_auc_score(
-    y_true: Any,
-    y_score: Any,
+    y_true: ArrayLike,
+    y_score: ArrayLike,
     *,
-    average: str | None = "macro",
-    sample_weight: Any = None,
+    average: Average = "macro",
+    sample_weight: ArrayLike | None = None,
     max_fpr: float | None = None,
-    multi_class: str = "raise",
-    labels: Any = None,
-    pos_label: Any = None,
+    multi_class: Literal["raise", "ovr", "ovo"] = "raise",
+    labels: Sequence[Hashable] | None = None,
+    pos_label: Hashable = None,
 ) -> Any:
-    """The area under the ROC curve; with `max_fpr`, the standardised partial area.
+    """The area under the ROC curve.
 
-    >>> roc_auc_score([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8])
-    0.75
+    Args:
+        y_true: Each row's true class, or a 0/1 column for each label.
+        y_score: Each row's score, or a column for each class or label.
+        average: How the areas of several columns are joined; None keeps them apart.
+        sample_weight: How many rows of the population each row stands for.
+        max_fpr: Gives the standardised partial area up to this FPR instead.
+        multi_class: For many classes, one against the rest or one against one.
+        labels: Each score column's class; by default the sorted labels.
+        pos_label: The class of concern, unless the labels are a pair such as 1/0 or yes/no.
+
+    Returns:
+        A number or, where `average` is None, an array.
+
+    Raises:
+        InputError: A value is missing, a class is absent, or the positive class is in doubt.
+
+    Example:
+        >>> roc_auc_score([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8])
+        0.75
     """
     check_average(average)
     limit = 1.0 if max_fpr is None else checked_max_fpr(max_fpr)
@@ -60,16 +82,16 @@ def roc_auc_score(
 
 
 def _multiclass_roc_auc(
-    y_true: Any,
-    y_score: Any,
+    y_true: ArrayLike,
+    y_score: ArrayLike,
     labels: Any,
     sample_weight: Any,
     multi_class: str,
     average: str | None,
 ) -> Any:
+    from rarescore.analysis.classes import Classes
     from rarescore.inputs.classes import admit_classes, class_codes, sorted_labels
     from rarescore.inputs.containers import common_index, pandas_index
-    from rarescore.results.multiclass import Multiclass
 
     common_index(pandas_index(y_true), pandas_index(y_score))
     scores, present = as_matrix(y_score, "scores"), sorted_labels(y_true)
@@ -84,21 +106,22 @@ def _multiclass_roc_auc(
     admitted, labels = admit_classes(
         y_true, scores, labels, sample_weight=sample_weight, borrow=True
     )
-    return Multiclass(labels, admitted.samples, admitted.provenance).roc_auc(multi_class, average)
+    return Classes.of(admitted, labels).roc_auc(multi_class, average)
 
 
 def average_precision_score(
-    y_true: Any,
-    y_score: Any,
+    y_true: ArrayLike,
+    y_score: ArrayLike,
     *,
-    average: str | None = "macro",
-    pos_label: Any = None,
-    sample_weight: Any = None,
+    average: Average = "macro",
+    pos_label: Hashable = None,
+    sample_weight: ArrayLike | None = None,
 ) -> Any:
-    """The step-wise area under the precision-recall curve.
+    """The step-wise area under the precision-recall curve. The rest is as in `roc_auc_score`.
 
-    >>> round(average_precision_score([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8]), 4)
-    0.8333
+    Example:
+        >>> round(average_precision_score([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8]), 4)
+        0.8333
     """
     check_average(average)
     if not _has_many_columns(y_true, y_score):
@@ -109,42 +132,57 @@ def average_precision_score(
 
 
 def ks_score(
-    y_true: Any, y_score: Any, *, pos_label: Any = None, sample_weight: Any = None
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    pos_label: Hashable = None,
+    sample_weight: ArrayLike | None = None,
 ) -> float:
-    """The widest gap between TPR and FPR: the two-sample Kolmogorov-Smirnov statistic.
+    """The widest gap between TPR and FPR. The rest is as in `roc_auc_score`.
 
-    >>> ks_score([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8])
-    0.5
+    Example:
+        >>> ks_score([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8])
+        0.5
     """
     return float(ks(binary_tally(y_true, y_score, sample_weight, pos_label)))
 
 
 def recall_at_precision_score(
-    y_true: Any,
-    y_score: Any,
+    y_true: ArrayLike,
+    y_score: ArrayLike,
     *,
     min_precision: float,
-    pos_label: Any = None,
-    sample_weight: Any = None,
+    pos_label: Hashable = None,
+    sample_weight: ArrayLike | None = None,
 ) -> float:
-    """The best recall with at least this precision; 0 where no threshold reaches it."""
+    """The best recall with `min_precision`, or 0. The rest is as in `roc_auc_score`.
+
+    Example:
+        >>> recall_at_precision_score([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8], min_precision=0.9)
+        0.5
+    """
     candidates = Confusion.candidates(binary_tally(y_true, y_score, sample_weight, pos_label))
     target = checked_share("min_precision", min_precision, ends=True)
     return float(np.fmax.reduce(merits("min_precision", candidates, target), initial=0.0))
 
 
 def precision_at_budget_score(
-    y_true: Any,
-    y_score: Any,
+    y_true: ArrayLike,
+    y_score: ArrayLike,
     *,
     max_flagged: float | None = None,
     max_share: float | None = None,
-    pos_label: Any = None,
-    sample_weight: Any = None,
+    pos_label: Hashable = None,
+    sample_weight: ArrayLike | None = None,
 ) -> float:
     """Precision at the loosest threshold within a budget of rows, or of a share of them.
 
-    Where the top ties alone exceed the budget nothing is found, and the score is 0.
+    Where the top ties alone exceed the budget nothing is found, and the score is 0. The rest is
+    as in `roc_auc_score`.
+
+    Example:
+        >>> precision_at_budget_score([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8], max_flagged=2)
+        0.5
     """
     from rarescore.tally.flagging import loosest_within, totals_at
 
@@ -157,12 +195,12 @@ def precision_at_budget_score(
     else:
         share = checked_share("max_share", max_share, ends=True)
         budget = share * (tally.positives + tally.negatives) * (1 + 1e-15)
-    fp, tp = totals_at(sample, loosest_within(sample, budget))[0]
+    fp, tp = run(totals_at(sample, run(loosest_within(sample, budget))))[0]
     return float(tp / (tp + fp)) if tp else 0.0
 
 
-def _has_many_columns(y_true: Any, y_score: Any) -> bool:
-    """Two score columns with one label column are a binary call's mistake, named by the gate."""
+def _has_many_columns(y_true: ArrayLike, y_score: ArrayLike) -> bool:
+    """Two score columns with one label column are a binary call's mistake, named by `admit`."""
     if type(y_score) is np.ndarray and y_score.ndim == 1:
         return False
     columns = n_columns(y_score)

@@ -2,60 +2,64 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Hashable, Sequence
 from functools import cached_property
-from numbers import Real
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from operator import attrgetter
+from typing import TYPE_CHECKING, Any, Literal
 
-import numpy as np
-
-from rarescore.errors import InputError, option, quoted
-from rarescore.inputs.gate import Provenance, admit
-from rarescore.inputs.sample import Sample
-from rarescore.measures import roc
-from rarescore.measures.ks import ks, ks_peak
-from rarescore.measures.precision_recall import average_precision, pr_auc
-from rarescore.options import checked_max_fpr, checked_share
-from rarescore.results import curves, intervals
-from rarescore.results.calibration import Calibration, net_benefit_table
-from rarescore.results.choosing import Choice, choose
-from rarescore.results.costs import costs_of
-from rarescore.results.findings import Finding, about_evaluation
-from rarescore.results.gains import gains_table
-from rarescore.results.point import Point
+from rarescore.analysis.calibration import calibrate
+from rarescore.analysis.corners import corners
+from rarescore.analysis.costs import costs_of
+from rarescore.analysis.findings import about_model
+from rarescore.analysis.gains import gains_bands
+from rarescore.analysis.model import Model
+from rarescore.analysis.net_benefit import net_benefits
+from rarescore.analysis.point import chosen_points, leading_point, point_at
+from rarescore.analysis.segments import segment
+from rarescore.errors import InputError, option
+from rarescore.inputs.admission import admit
+from rarescore.results.calibration import Calibration
+from rarescore.results.finding import Finding, worded
+from rarescore.results.keywords import (
+    Bins,
+    Column,
+    Data,
+    Direction,
+    Method,
+    Missing,
+    Period,
+    RankingMetric,
+)
+from rarescore.results.point import Point, unwrapped
 from rarescore.results.result import Result
+from rarescore.results.segments import Segments
 from rarescore.results.table import Table
-from rarescore.tally.counting import check_class_totals, checked_totals, given_tally, tally_of
-from rarescore.tally.order import cell_ranges
-from rarescore.tally.tally import Tally
-from rarescore.uncertainty import figures
+from rarescore.tally.planner import run
 from rarescore.uncertainty.interval import Interval
 
 if TYPE_CHECKING:
-    from rarescore.output.views import Document, Report
-    from rarescore.results.segments import Segments
+    from rarescore.report.report import Outline
 
 
 def evaluate(
-    y_true: Any,
-    y_score: Any,
+    y_true: Column,
+    y_score: Column,
     *,
-    data: Any = None,
-    pos_label: Any = None,
-    direction: str = "higher",
-    sample_weight: Any = None,
+    data: Data | None = None,
+    pos_label: Hashable = None,
+    direction: Direction = "higher",
+    sample_weight: Column | None = None,
     prevalence: float | None = None,
-    cluster: Any = None,
-    missing: str = "error",
+    cluster: Column | None = None,
+    missing: Missing = "error",
 ) -> Evaluation:
     """Evaluate one model's scores against the true classes.
 
-    Each column is an array, list or Series or, with `data`, the name of a column in that path,
-    glob, or pandas, Polars, Arrow or Spark frame.
-
     Args:
+        y_true: Each row's true class. Like every column, it is an array, a list, a Series or,
+            with `data`, a name.
+        y_score: Each row's score.
+        data: A path, folder, glob or `File`; a dict; a pandas, Polars, Arrow or Spark frame.
         pos_label: The class of concern. Needed unless the labels are 1/0, +1/-1, true/false,
             yes/no, y/n or 是/否.
         direction: "lower" if low scores point to the positive class, as on a scorecard.
@@ -64,155 +68,102 @@ def evaluate(
         cluster: What rows that are not independent share, such as a customer.
         missing: "drop" to leave out rows with a missing value instead of raising.
 
-    >>> ev = evaluate([0, 0, 1, 0, 1], [0.1, 0.4, 0.35, 0.2, 0.8])
-    >>> round(ev.roc_auc, 3), ev.choose(maximize="f1").threshold
-    (0.833, 0.35)
+    Returns:
+        An evaluation, which keeps its answers if the input changes later.
+
+    Raises:
+        InputError: A value is missing, a class is absent, or the positive class is in doubt.
+
+    Example:
+        >>> ev = evaluate([0, 0, 1, 0, 1], [0.1, 0.4, 0.35, 0.2, 0.8])
+        >>> round(ev.roc_auc, 3)
+        0.833
     """
     admitted = admit(
-        y_true,
-        [y_score],
-        data=data,
-        pos_label=pos_label,
-        direction=direction,
-        sample_weight=sample_weight,
-        cluster=cluster,
-        missing=missing,
-    )
-    return Evaluation(at_prevalence(admitted.samples[0], prevalence), admitted.provenance)
+        y_true, [y_score], data=data, pos_label=pos_label, direction=direction,
+        sample_weight=sample_weight, cluster=cluster, missing=missing,
+    )  # fmt: skip
+    return Evaluation(Model.of(admitted.samples[0], admitted.provenance, prevalence))
 
 
-def at_prevalence(sample: Sample, prevalence: float | None) -> Sample:
-    tally = checked_totals(given_tally(sample))
-    if prevalence is None:
-        return replace(sample, negative_factor=1.0, stated_prevalence=None)
-    share = checked_share("prevalence", prevalence)
-    factor = tally.positives / tally.negatives * (1 - share) / share
-    check_class_totals(tally.positives, tally.negatives * factor)
-    return replace(sample, negative_factor=factor, stated_prevalence=share)
+def _fact(place: str, doc: str) -> Any:
+    return property(attrgetter(f"analysis.{place}"), doc=doc)
 
 
-class Evaluation(Result):
-    """One model on one set of rows. Figures are exact, and worked out when first asked for."""
+def _metric(name: str, doc: str) -> Any:
+    return property(lambda self: self.analysis.value(name), doc=doc)
 
-    _sample: Sample
-    _provenance: Provenance
-    _tally: Tally
 
-    def __init__(self, sample: Sample, provenance: Provenance) -> None:
-        self._set(_sample=sample, _provenance=provenance, _tally=tally_of(sample))
+class Evaluation(Result[Model]):
+    """One model on one set of rows. Its metrics are exact, and worked out when first asked for."""
 
-    @property
-    def n_positive(self) -> int:
-        return self._sample.n_positive
+    n_positive: int = _fact("sample.n_positive", "The positive rows.")
+    n_negative: int = _fact("sample.n_negative", "The negative rows.")
+    n_dropped: int = _fact("provenance.n_dropped", 'The rows left out under `missing="drop"`.')
+    pos_label: Hashable = _fact("provenance.pos_label", "The class of concern.")
+    neg_label: Hashable = _fact("provenance.neg_label", "The other class.")
+    direction: Direction = _fact("direction", "Which scores point to the positive class.")
+    prevalence: float = _fact("prevalence", "The positives' share of the weight.")
+    imbalance_ratio: float = _fact("imbalance_ratio", "The larger class's weight over the other's.")
+    roc_auc: float = _metric("roc_auc", "The chance that a positive outranks a negative.")
+    gini: float = _metric("gini", "Twice ROC AUC, less 1.")
+    average_precision: float = _metric("average_precision", "The positives' mean precision.")
+    pr_auc: float = _metric("pr_auc", "The area under the interpolated precision-recall curve.")
+    ks: float = _metric("ks", "The widest gap between TPR and FPR, whichever is ahead.")
 
     @property
-    def n_negative(self) -> int:
-        return self._sample.n_negative
-
-    @property
-    def n_dropped(self) -> int:
-        """Rows left out under `missing="drop"`."""
-        return self._provenance.n_dropped
-
-    @property
-    def pos_label(self) -> Any:
-        return self._provenance.pos_label
-
-    @property
-    def neg_label(self) -> Any:
-        return self._provenance.neg_label
-
-    @property
-    def direction(self) -> str:
-        return "lower" if self._sample.scale.lower else "higher"
-
-    @property
-    def prevalence(self) -> float:
-        """The positives' share of the weight, which is average precision's chance level."""
-        return self._sample.stated_prevalence or float(self._tally.prevalence)
-
-    @property
-    def imbalance_ratio(self) -> float:
-        """The larger class's weight over the smaller's."""
-        smaller, larger = sorted([self._tally.positives, self._tally.negatives])
-        return float(larger / smaller)
-
-    @cached_property
-    def roc_auc(self) -> float:
-        """The chance that a random positive outranks a random negative."""
-        return float(roc.roc_auc(self._tally))
-
-    @property
-    def gini(self) -> float:
-        return roc.gini(self.roc_auc)
-
-    @cached_property
-    def average_precision(self) -> float:
-        """The step-wise area under the precision-recall curve, as scikit-learn defines it."""
-        return float(average_precision(self._tally))
-
-    @cached_property
-    def pr_auc(self) -> float:
-        """The area under the properly interpolated precision-recall curve."""
-        return float(pr_auc(self._tally))
-
-    @cached_property
-    def ks(self) -> float:
-        """The widest gap between TPR and FPR, whichever is ahead."""
-        return float(ks(self._tally))
-
-    @cached_property
-    def ks_threshold(self) -> Any:
+    def ks_threshold(self) -> float | None:
         """The score at which `ks` is reached; None if the two rates never part."""
-        if not self.ks:
-            return None
-        index, backwards = ks_peak(self._tally)
-        cut = self._tally.cuts[index]
-        if backwards:
-            cut = cell_ranges(self._sample, np.array([cut])).lowest[0]
-        return self._sample.scale.score(cut)
+        return self.analysis.sample.scale.score(self.analysis.ks_cut)
 
     @cached_property
     def findings(self) -> tuple[Finding, ...]:
-        """What a reader should know about these figures, the gravest first."""
-        return tuple(about_evaluation(self, self._sample))
+        """What a reader should know about this model, the gravest first."""
+        return worded(run(about_model(self.analysis)))
 
     def partial_auc(self, max_fpr: float = 0.1, standardized: bool = False) -> float:
         """The ROC area up to `max_fpr`; if `standardized`, rescaled so that chance is 0.5."""
-        area = float(roc.partial_auc(self._tally, checked_max_fpr(max_fpr)))
-        return roc.standardized_partial_auc(area, max_fpr) if standardized else area
+        return self.analysis.partial_auc(max_fpr, standardized)
 
     def roc_curve(self) -> Table:
         """`thresholds`, `fpr` and `tpr` at every corner, from flagging nothing to flagging all."""
-        return curves.roc_curve(self._sample)
+        thresholds, counts = corners(self.analysis.sample)
+        return Table({"thresholds": thresholds, "fpr": counts.fpr, "tpr": counts.recall})
 
     def pr_curve(self) -> Table:
-        """`thresholds`, `recall` and `precision` at every corner, strictest first."""
-        return curves.pr_curve(self._sample)
+        """`thresholds`, `recall` and `precision` at every corner that flags anything."""
+        thresholds, counts = corners(self.analysis.sample)
+        columns = {"thresholds": thresholds, "recall": counts.recall, "precision": counts.precision}
+        return Table({name: values[1:] for name, values in columns.items()})
 
     def ks_curve(self) -> Table:
         """`thresholds`, `tpr`, `fpr` and their signed `gap` at the ROC curve's corners."""
-        return curves.ks_curve(self._sample)
+        thresholds, counts = corners(self.analysis.sample)
+        tpr, fpr = counts.recall, counts.fpr
+        return Table({"thresholds": thresholds, "tpr": tpr, "fpr": fpr, "gap": tpr - fpr})
 
     def with_prevalence(self, prevalence: float | None) -> Evaluation:
         """The same model where the positives are this share of the rows; None undoes it."""
-        return Evaluation(at_prevalence(self._sample, prevalence), self._provenance)
+        return Evaluation(Model.of(self.analysis.sample, self.analysis.provenance, prevalence))
 
-    def at(self, threshold: float | None, *, cost_fp: Any = None, cost_fn: Any = None) -> Point:
-        """The point that flags scores at or past `threshold`; None flags nothing."""
-        if isinstance(threshold, np.generic):
-            threshold = threshold.item()
-        if threshold is not None and (not isinstance(threshold, Real) or threshold != threshold):
-            raise InputError(
-                f"The threshold is {quoted(threshold)}; give a number, or None to flag nothing."
-            )
-        cut = None if threshold is None else self._sample.scale.cut(threshold)
-        costs = costs_of(self._sample, cost_fp, cost_fn)
-        return Point(self, Choice("threshold", cut), costs, threshold)
+    def at(
+        self,
+        threshold: float | None,
+        *,
+        cost_fp: Column | None = None,
+        cost_fn: Column | None = None,
+    ) -> Point:
+        """The point that flags scores at or past `threshold`, priced as in `choose`.
+
+        Raises:
+            InputError: The threshold is neither a number nor None, which flags nothing.
+        """
+        costs = costs_of(self.analysis.sample, cost_fp, cost_fn)
+        return Point(run(point_at(self.analysis, threshold, costs)))
 
     def choose(
         self,
-        maximize: str | None = None,
+        maximize: Literal["f1", "f_beta", "youden", "mcc", "g_mean"] | None = None,
         *,
         beta: float | None = None,
         min_precision: float | None = None,
@@ -220,110 +171,124 @@ class Evaluation(Result):
         max_fpr: float | None = None,
         confidence: float | None = None,
         max_flagged: float | None = None,
-        date: Any = None,
-        per: str | None = None,
-        cost_fp: Any = None,
-        cost_fn: Any = None,
+        date: Column | None = None,
+        per: Period | None = None,
+        cost_fp: Column | None = None,
+        cost_fn: Column | None = None,
     ) -> Point:
-        """The best point under one rule; of equally good ones, the one that flags fewest.
+        """Choose a threshold by one rule.
 
         Args:
-            maximize: "f1", "youden", "mcc", "g_mean", or "f_beta" with `beta`.
+            maximize: The rate to make best; "f_beta" goes with `beta`.
             min_precision, max_fpr: The best recall within this limit.
             min_recall: The best precision within this limit.
-            confidence: Meet the limit in the population with this confidence.
-            max_flagged: A budget of population rows; with `date`, for each day, or `per` "week"
-                or "month".
+            confidence: Meet that limit in the population with this confidence.
+            max_flagged: A budget of population rows; with `date`, for each day or each `per`.
             cost_fp, cost_fn: Numbers, or one value a row. Alone they choose the least total cost;
                 beside another rule they price its point.
+
+        Returns:
+            The best point; of equally good ones, the one that flags fewest.
+
+        Raises:
+            InputError: There is not just one rule, or its limit cannot be met.
+
+        Example:
+            >>> ev.choose(min_precision=0.9).threshold
+            0.8
         """
-        given = {
-            "maximize": maximize, "beta": beta, "min_precision": min_precision,
-            "min_recall": min_recall, "max_fpr": max_fpr, "confidence": confidence,
-            "max_flagged": max_flagged, "date": date, "per": per,
-        }  # fmt: skip
-        costs = costs_of(self._sample, cost_fp, cost_fn)
-        rule = {keyword: value for keyword, value in given.items() if value is not None}
-        return Point(self, choose(self._sample, costs, rule), costs)
+        (point,) = chosen_points(
+            {None: self.analysis}, maximize=maximize, beta=beta, min_precision=min_precision,
+            min_recall=min_recall, max_fpr=max_fpr, confidence=confidence, max_flagged=max_flagged,
+            date=date, per=per, cost_fp=cost_fp, cost_fn=cost_fn,
+        ).values()  # fmt: skip
+        return Point(point)
 
     def interval(
         self,
-        figure: str = "roc_auc",
+        figure: RankingMetric | Literal["partial_auc"] = "roc_auc",
         *,
         level: float = 0.95,
-        method: str | None = None,
+        method: Method | None = None,
         resamples: int = 1000,
         seed: int = 0,
         max_fpr: float = 0.1,
         standardized: bool = False,
     ) -> Interval:
-        """For "roc_auc", "gini", "average_precision", "pr_auc", "ks" or "partial_auc".
-
-        The default method holds from 20 positives up. "delong" and "bootstrap" match other tools,
-        and are too narrow when positives are few.
-        """
-        if figure == "partial_auc":
-            if method is not None:
-                raise InputError(
-                    f"Partial AUC has one kind of interval. Leave out {option('method')}."
-                )
-            return intervals.of_partial_auc(self._sample, max_fpr, standardized, level)
-        return intervals.of_figure(self, figure, level, method, resamples, seed)
-
-    def gains(self, bins: int | Sequence[float] = 10) -> Table:
-        """Equal bands of rows, riskiest first, or the bands that these thresholds close."""
-        return gains_table(self._sample, bins)
-
-    def calibration(self, bins: int | Sequence[float] | None = None) -> Calibration:
-        """Its table has `bins` as in `gains`: by default each grade, or else deciles."""
-        return self._calibration if bins is None else Calibration(self._sample, bins)
-
-    def net_benefit(self, thresholds: Sequence[float] | None = None) -> Table:
-        """Acting on the model at each risk threshold, beside treating everyone and no one."""
-        return net_benefit_table(self._sample, thresholds)
-
-    def by(self, column: Any, *, per: str | None = None, threshold: Any = None) -> Segments:
-        """An evaluation for each value of `column`, or for each "day", "week" or "month" of it.
-
-        Rates are given at one shared `threshold`, by default the whole data's K-S point.
-        """
-        from rarescore.results.segments import Segments
-
-        return Segments(self, column, per, threshold)
-
-    def to_dict(self, *, lang: str = "en", **contents: Any) -> Document:
-        """The document that `--json` prints.
+        """The interval of a ranking metric, at confidence `level`.
 
         Args:
-            threshold: A number or a chosen point, to lead the operating points.
-            by: A column, or the result of `by`.
-            gains, calibration, net_benefit: True, or that method's argument.
-            partial_auc: The `max_fpr` to give it at.
+            method: The default holds from 20 positives up. The other two match other tools, and
+                are too narrow when positives are few.
+            resamples, seed: For the bootstrap.
+            max_fpr, standardized: For "partial_auc".
+
+        Raises:
+            InputError: The method or another keyword does not fit the metric.
+
+        Example:
+            >>> ev.interval("roc_auc").low < 0.5
+            True
         """
-        from rarescore.results.contents import Contents
+        if figure != "partial_auc":
+            if standardized or max_fpr != 0.1:
+                raise InputError('max_fpr and standardized go with the figure "partial_auc".')
+            return self.analysis.interval(figure, level, method, resamples, seed)
+        if method is not None:
+            raise InputError(f"Partial AUC has one kind of interval. Leave out {option('method')}.")
+        return self.analysis.partial_auc_interval(max_fpr, standardized, level)
 
-        return Contents(self, **contents).document(lang)
+    def gains(self, bins: Bins = 10) -> Table:
+        """A row for each of `bins` equal bands, riskiest first, or for those that thresholds close.
 
-    def _report(self, *, lang: str = "en", full: bool = True, **contents: Any) -> Report:
-        from rarescore.results.contents import EVERY_SECTION, Contents
+        Example:
+            >>> ev.gains([0.3])["positives"].tolist()
+            [2, 0]
+        """
+        return Table.of_rows(run(gains_bands(self.analysis, bins)))
 
-        return Contents(self, **(EVERY_SECTION if full else {}) | contents).report(lang, full)
+    def calibration(self, bins: Bins | None = None) -> Calibration:
+        """How well the scores serve as probabilities. `bins` are by default grades, or deciles.
 
-    def _charts(self, **contents: Any) -> Mapping[str, Callable[[], list[Any]]]:
-        from rarescore.results.contents import Contents
+        Raises:
+            InputError: The scores are not probabilities of the positive class.
 
-        return Contents(self, **contents).charts()
+        Example:
+            >>> round(ev.calibration().brier, 4)
+            0.1345
+        """
+        return Calibration(run(calibrate(self.analysis, bins, with_errors=False)))
 
-    @property
-    def _inputs(self) -> tuple[Path, ...]:
-        return self._provenance.paths
+    def net_benefit(self, thresholds: Sequence[float] | None = None) -> Table:
+        """Acting on the model at each risk threshold, beside treating everyone and no one.
 
-    @cached_property
-    def _estimates(self) -> dict[str, figures.Estimate]:
-        return figures.estimates(
-            self._sample, {name: getattr(self, name) for name in figures.FIGURES}
-        )
+        Raises:
+            InputError: The scores are not probabilities of the positive class.
+        """
+        return Table.of_rows(run(net_benefits(self.analysis, thresholds)))
 
-    @cached_property
-    def _calibration(self) -> Calibration:
-        return Calibration(self._sample, None)
+    def by(
+        self, column: Column, *, per: Period | None = None, threshold: float | Point | None = None
+    ) -> Segments[Evaluation]:
+        """Evaluate each part of the rows.
+
+        Args:
+            column: Each row's segment or, with `per`, its date.
+            threshold: Where every segment's rates are given; by default the whole's K-S point.
+
+        Raises:
+            InputError: There are over 20,000 segments, or the data has changed since.
+
+        Example:
+            >>> ev.by(["a", "b", "b", "a", "a"])["a"].roc_auc
+            1.0
+        """
+        point = leading_point(self.analysis, **unwrapped({"threshold": threshold}))
+        return Segments(segment(point, column, per), Evaluation)
+
+    def outline(self, threshold: object = None, **sections: Any) -> Outline:
+        """What this result can show."""
+        from rarescore.report.model_outline import model_outline
+
+        point = leading_point(self.analysis, **unwrapped({"threshold": threshold}))
+        return model_outline(point, "evaluation", unwrapped(sections))

@@ -4,21 +4,25 @@ from __future__ import annotations
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, NoReturn
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from typing import TYPE_CHECKING, Any, Generic, NoReturn, TypeVar, Unpack
 
+from rarescore.analysis.model import Model
 from rarescore.errors import InputError, quoted
+from rarescore.inputs.source import listed
+from rarescore.results.keywords import Contents, Language
 
 if TYPE_CHECKING:
-    from rarescore.output.views import Document, Report
+    from matplotlib.axes import Axes
+
+    from rarescore.report.report import Outline, Report
+
+Analysis = TypeVar("Analysis")
+Member = TypeVar("Member")
 
 
 class Immutable:
     """Cached properties still work, as they write to the instance's dict."""
-
-    def _set(self, **attributes: Any) -> None:
-        self.__dict__.update(attributes)
 
     def __setattr__(self, name: str, value: object) -> NoReturn:
         raise AttributeError(f"Results cannot be changed, so {name} cannot be set.")
@@ -27,84 +31,155 @@ class Immutable:
         raise AttributeError(f"Results cannot be changed, so {name} cannot be deleted.")
 
 
-class Result(Immutable, ABC):
-    @abstractmethod
-    def to_dict(self, *, lang: str = "en") -> Document:
-        """The document that `--json` prints."""
+class Result(Immutable, ABC, Generic[Analysis]):
+    """`analysis` and `outline` are for the package's own use, and may change in any release.
+
+    Reports and renderers are imported when first used, so that a bare metric never pays for them.
+    """
+
+    analysis: Analysis
+
+    def __init__(self, analysis: Analysis) -> None:
+        vars(self)["analysis"] = analysis
 
     @abstractmethod
-    def _report(self, *, lang: str = "en", full: bool = True, **contents: Any) -> Report:
-        """What a figure needs and, if `full`, the further sections of a page or workbook."""
+    def outline(self, *args: Any, **contents: Any) -> Outline:
+        """What this result can show."""
 
-    @abstractmethod
-    def _charts(self, **contents: Any) -> Mapping[str, Callable[[], list[Any]]]:
-        """For each kind of plot, a function that gives the items to overlay."""
+    def to_dict(self, *, lang: Language = "en", **contents: Unpack[Contents]) -> dict[str, Any]:
+        """The document that `--json` prints, as plain values.
 
-    @property
-    @abstractmethod
-    def _inputs(self) -> tuple[Path, ...]: ...
+        Args:
+            lang: The language of the verdict and the findings' messages.
+            **contents: For an evaluation: `threshold` (a number or a point, which then leads),
+                `by` (a column or segments), `partial_auc` (an FPR), and `gains`, `calibration`
+                and `net_benefit` (True, or that method's argument). A point takes the same but
+                `threshold`, and a comparison takes the keywords of `Evaluation.choose`.
 
-    def plot(
-        self,
-        kind: str | None = None,
-        *,
-        ax: Any = None,
-        label: str | None = None,
-        lang: str = "en",
-        log_fpr: bool = False,
-        **contents: Any,
-    ) -> Any:
-        """Draw one chart and return its axes, or with no `kind`, the overview figure.
+        Raises:
+            InputError: The language is unknown, or a section's setting is not valid.
 
-        Calls that share `ax` overlay, and `label` names this one in the legend.
+        Example:
+            >>> ev.to_dict(gains=2)["gains"][0]["positives"]
+            2
         """
-        from rarescore.output import plots
+        from rarescore.render.json import document
+        from rarescore.report.language import Words
 
-        if kind is None and ax is None:
-            report = self._report(lang=lang, full=False, **contents)
-            return plots.overview(report, lang=lang, log_fpr=log_fpr)
-        charts = self._charts(**contents)
-        if kind is None or kind not in charts:
-            raise InputError(f"There is no plot {quoted(kind)}. Choose from {', '.join(charts)}.")
-        items = charts[kind]()
-        if label is not None and len(items) == 1:
-            items = [named(items[0], label)]
-        return plots.draw(kind, items, ax=ax, lang=lang, log_fpr=log_fpr)
+        words = Words(lang)
+        return document(self._summary(**contents), words)
+
+    def to_markdown(self, *, lang: Language = "en", **contents: Unpack[Contents]) -> str:
+        """The summary as Markdown for a pull request. The keywords are those of `to_dict`.
+
+        Example:
+            >>> ev.to_markdown().splitlines()[0]
+            '## Model evaluation'
+        """
+        from rarescore.render.markdown import render
+
+        return render(self._summary(**contents), lang).decode()
 
     def save(
         self,
         path: str | os.PathLike[str],
         *,
-        lang: str = "en",
+        lang: Language = "en",
         log_fpr: bool = False,
-        **contents: Any,
+        **contents: Unpack[Contents],
     ) -> None:
-        """Write .html, .xlsx, .json, .png, .svg or .pdf. Other keywords are those of `to_dict`."""
-        from rarescore.output.saving import check_target, save
-        from rarescore.output.views import Report
+        """Write a report, whole or not at all. Other keywords are those of `to_dict`.
 
-        target = check_target(path, self._inputs)
-        suffix = Path(path).suffix.lower()
-        if suffix == ".json":
-            report = Report(self.to_dict(lang=lang, **contents), inputs=self._inputs)
-        else:
-            report = self._report(lang=lang, full=suffix in (".html", ".xlsx"), **contents)
-        save(report, target, lang=lang, log_fpr=log_fpr)
+        Args:
+            path: Its ending is the format: .html, .xlsx, .md, .json, .png, .svg or .pdf.
+            log_fpr: Whether ROC charts get a logarithmic FPR axis.
+
+        Raises:
+            InputError: The path is an input file, has another ending, or cannot be written.
+        """
+        from rarescore.render.saving import check_target, format_of, save
+        from rarescore.report.report import Scope
+
+        outline = self.outline(**contents)
+        target = check_target(path, outline.inputs)
+        save(outline.report(Scope[format_of(target).scope]), target, lang, log_fpr)
+
+    def plot(
+        self,
+        kind: str | None = None,
+        *,
+        ax: Axes | None = None,
+        label: str | None = None,
+        lang: Language = "en",
+        log_fpr: bool = False,
+        **contents: Unpack[Contents],
+    ) -> Any:
+        """Draw with matplotlib. Other keywords are those of `save`.
+
+        Args:
+            kind: One chart, such as "roc" or "pr"; by default, the main ones in one figure.
+            ax: The axes to draw on. Calls that share them overlay.
+            label: This result's name in the legend, or above the figure.
+
+        Returns:
+            The chart's axes or, without `kind`, the figure.
+
+        Raises:
+            InputError: This result has no such chart. The message lists those that it has.
+        """
+        from rarescore.render.plots import pyplot
+        from rarescore.report.report import Scope
+
+        outline = self.outline(**contents)
+        if kind is None and ax is None:
+            return pyplot.overview(outline.report(Scope.FIGURE), label, lang, log_fpr)
+        if kind is None or kind not in outline.plots:
+            kinds = ", ".join(outline.plots)
+            raise InputError(f"There is no plot {quoted(kind)}. Choose from {kinds}.")
+        return pyplot.draw(outline.plots[kind](), ax, label, lang, log_fpr)
+
+    def _summary(self, **contents: Any) -> Report:
+        from rarescore.report.report import Scope
+
+        return self.outline(**contents).report(Scope.SUMMARY)
 
     def __repr__(self) -> str:
-        from rarescore.output.terminal import summary_text
+        from rarescore.render.terminal import summary_text
 
-        return summary_text(self.to_dict(), "en")
+        return summary_text(self._summary())
 
     def _repr_html_(self) -> str:
-        from rarescore.output.notebook import summary_html
+        from rarescore.render.notebook import summary_html
 
-        return summary_html(self.to_dict(), "en")
+        return summary_html(self._summary())
 
 
-def named(item: Any, name: str) -> Any:
-    import dataclasses
+class UnknownNameError(InputError, KeyError):
+    """Also a KeyError, so that `in` and `get` work as on any mapping."""
 
-    if isinstance(item, tuple):
-        return name, item[1]
-    return item if isinstance(item, dict) else dataclasses.replace(item, name=name)
+    def __str__(self) -> str:
+        return str(self.args[0])
+
+
+class ResultByName(Result[Analysis], Mapping[Any, Member]):
+    """A result that maps the names of its analysis's `models` to their evaluations."""
+
+    _members: dict[Any, Member]
+
+    def __init__(self, analysis: Any, evaluation: Callable[[Model], Member]) -> None:
+        members = {name: evaluation(model) for name, model in analysis.models.items()}
+        vars(self).update(analysis=analysis, _members=members)
+
+    def __getitem__(self, name: Hashable) -> Member:
+        if name in self._members:
+            return self._members[name]
+        for own, member in self._members.items():
+            if str(own) == str(name):  # a text file has "2026" where a frame has 2026
+                return member
+        raise UnknownNameError(f"There is no {quoted(name)} among {listed(list(self._members))}.")
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self._members)
+
+    def __len__(self) -> int:
+        return len(self._members)

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from rarescore.arrays import Array
+from rarescore.report.tables import flattened, plain_table
 from rarescore.results.result import Immutable
-from rarescore.uncertainty.interval import Interval
 
 _SHOWN_ROWS = 10_000
 
@@ -20,27 +20,21 @@ class Table(Immutable):
     _columns: dict[str, Array]
 
     def __init__(self, columns: Mapping[str, Any]) -> None:
-        self._set(_columns={name: _read_only(values) for name, values in columns.items()})
+        vars(self)["_columns"] = {name: _read_only(values) for name, values in columns.items()}
 
     @classmethod
-    def of_rows(cls, rows: Sequence[Mapping[str, Any]]) -> Table:
-        """A value that is an interval becomes three columns: x, x_low and x_high."""
-        columns: dict[str, list[Any]] = {}
-        for name, first in rows[0].items() if rows else ():
-            values = [row[name] for row in rows]
-            if isinstance(first, Interval):
-                columns[name] = [value.estimate for value in values]
-                columns[f"{name}_low"] = [value.low for value in values]
-                columns[f"{name}_high"] = [value.high for value in values]
-            else:
-                columns[name] = values
-        return cls(columns)
+    def of_rows(cls, rows: Sequence[NamedTuple]) -> Table:
+        """From named tuples. An interval x becomes three columns: x, x_low and x_high."""
+        flat = list(map(flattened, rows))
+        return cls({name: [row[name] for row in flat] for name in (flat[0] if flat else ())})
 
     @property
     def columns(self) -> list[str]:
+        """The columns' names."""
         return list(self._columns)
 
     def keys(self) -> list[str]:
+        """The columns' names, so that `dict(table)` works."""
         return self.columns
 
     def __getitem__(self, name: str) -> Array:
@@ -68,6 +62,7 @@ class Table(Immutable):
         return [dict(zip(self._columns, row, strict=True)) for row in rows]
 
     def to_pandas(self) -> Any:
+        """A copy as a pandas DataFrame."""
         import pandas as pd
 
         return pd.DataFrame(self._columns, copy=True)
@@ -76,19 +71,18 @@ class Table(Immutable):
         return Table, (self._columns,)
 
     def __repr__(self) -> str:
-        from rarescore.output.terminal import table_text
+        from rarescore.render.terminal import table_text
 
-        return table_text(self._shown()) if len(self) <= _SHOWN_ROWS else self._outline()
+        return (
+            table_text(plain_table(self.to_dicts()))
+            if len(self) <= _SHOWN_ROWS
+            else self._outline()
+        )
 
     def _repr_html_(self) -> str | None:
-        from rarescore.output.notebook import table_html
+        from rarescore.render.notebook import table_html
 
-        return table_html(self._shown()) if len(self) <= _SHOWN_ROWS else None
-
-    def _shown(self) -> Any:
-        from rarescore.results.document import json_ready
-
-        return json_ready(self)
+        return table_html(plain_table(self.to_dicts())) if len(self) <= _SHOWN_ROWS else None
 
     def _outline(self) -> str:
         lines = [f"{name}: {np.array2string(self[name], precision=4)}" for name in self.columns]
@@ -98,7 +92,7 @@ class Table(Immutable):
 def _read_only(values: Any) -> Array:
     if not isinstance(values, np.ndarray):
         kinds = {type(value) for value in values}
-        is_uniform = kinds <= {float, np.float64} or (len(kinds) == 1 and str not in kinds)
+        is_uniform = kinds <= {float, np.float64} or (len(kinds) == 1 and not kinds & {str, bytes})
         values = np.array(values, dtype=None if is_uniform else object)
     view = values.view()
     view.flags.writeable = False

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import replace
-from functools import partial
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial, reduce
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from rarescore.inputs.sample import Sample
 from rarescore.tally.clusters import sizes_of
 from rarescore.tally.counting import assemble, check_class_totals, negatives_around, tally_of
 from rarescore.tally.distinct import distinct
+from rarescore.tally.planner import Plan, Question, ask, run
 from rarescore.tally.search import locator
 from rarescore.tally.tally import Cells, Tally
 
@@ -28,7 +29,7 @@ def at_class_shares(samples: Sequence[Sample], shares: Sequence[float]) -> list[
         check_class_totals(own, rest)
     factors = np.divide(shares, sum(shares)) * totals.sum() / totals
     rows = samples[0].rows.derive(_REWEIGHTED, partial(_reweighted, samples[0].weight, factors))
-    return [replace(sample, rows=rows, weight=_REWEIGHTED, memo={}) for sample in samples]
+    return [sample.with_columns(rows=rows, weight=_REWEIGHTED) for sample in samples]
 
 
 def _reweighted(weight: str | None, factors: Floats, batch: Batch) -> Floats:
@@ -45,32 +46,41 @@ def predicted_classes(samples: Sequence[Sample], batch: Batch) -> Array:
     return predicted
 
 
-def class_confusion(samples: Sequence[Sample]) -> Floats:
-    first, count = samples[0], len(samples)
+@dataclass(frozen=True)
+class ClassConfusion(Question[Array]):
+    """Weight by true class and best-scoring class."""
 
-    def of_batch(batch: Batch) -> Array:
-        places = batch[LABEL].astype(np.intp) * count + predicted_classes(samples, batch)
-        return np.bincount(places, first.given_weights(batch), count**2)
+    samples: Sequence[Sample]
 
-    return first.rows.reduce(of_batch).reshape(count, count).astype(np.float64)
+    def of_batch(self, sample: Sample, batch: Batch) -> Array:
+        count = len(self.samples)
+        places = batch[LABEL].astype(np.intp) * count + predicted_classes(self.samples, batch)
+        return np.bincount(places, sample.given_weights(batch), count**2).reshape(count, count)
+
+
+@dataclass(frozen=True)
+class OutrankedByClass(Question[Array]):
+    """For each class, the weight of its pairs in which one of the sample's positives is ahead."""
+
+    locate: Callable[[Array], Array]
+    outranking: Floats
+    n_classes: int
+
+    def of_batch(self, sample: Sample, batch: Batch) -> Array:
+        pairs = self.outranking.take(self.locate(sample.scores(batch))) * sample.weights(batch)
+        return np.bincount(batch[LABEL], pairs, self.n_classes)
 
 
 def pairwise_aucs(samples: Sequence[Sample]) -> Floats:
     """At [i, j], the ROC AUC of class i against class j alone, on class i's scores."""
 
-    def against_each(sample: Sample) -> Floats:
+    def against_each(sample: Sample) -> Plan[Array]:
         cells = Cells.of(tally_of(sample))
         outranking = np.cumsum(cells.positives) - cells.positives / 2
-        locate = locator(sample, cells.cuts)
-
-        def of_batch(batch: Batch) -> Array:
-            pairs = outranking.take(locate(sample.scores(batch))) * sample.weights(batch)
-            return np.bincount(batch[LABEL], pairs, len(samples))
-
-        return sample.rows.reduce(of_batch)
+        return ask(sample, OutrankedByClass(locator(sample, cells.cuts), outranking, len(samples)))
 
     totals = np.array([tally_of(sample).positives for sample in samples])
-    return np.array([against_each(sample) for sample in samples]) / np.outer(totals, totals)
+    return np.array([run(against_each(sample)) for sample in samples]) / np.outer(totals, totals)
 
 
 def pooled_tally(samples: Sequence[Sample]) -> Tally:
@@ -80,7 +90,5 @@ def pooled_tally(samples: Sequence[Sample]) -> Tally:
         np.concatenate([tally.cuts for tally in tallies]),
         np.concatenate([tally.positives_at_cut for tally in tallies]),
     )
-    around = negatives_around(samples[0], ascending[::-1])
-    for sample in samples[1:]:
-        around = add_each(around, negatives_around(sample, ascending[::-1]))
-    return assemble(ascending, weights, around)
+    each = (run(negatives_around(sample, ascending[::-1])) for sample in samples)
+    return assemble(ascending, weights, reduce(add_each, each))

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from rarescore.arrays import Array, Floats, ratio
-from rarescore.inputs.rows import Batch
+from rarescore.inputs.rows import Batch, Batches
 from rarescore.inputs.sample import Sample
 from rarescore.tally.distinct import distinct
+from rarescore.tally.planner import Question, ask, run
 from rarescore.tally.search import locator
 
 # Independent clusters pooled at random are still independent, so past this many they are pooled:
@@ -27,7 +29,7 @@ def cluster_groups(sample: Sample, most: int = MOST_GROUPS) -> Groups:
     """Number each row's cluster, pooling clusters where there are more than `most`."""
     column = sample.cluster
     assert column is not None
-    keys = _cluster_keys(sample, column)
+    keys = run(ask(sample, ClusterKeys(column)))
     if len(keys) > most:
         size = 1 << (most.bit_length() - 1)  # so that a key's last bits are its group
         return Groups(lambda batch: batch[column].view(np.int64) & (size - 1), size)
@@ -45,22 +47,40 @@ def resampling_groups(sample: Sample, most: int, seed: int) -> Groups:
     )
 
 
-def _cluster_keys(sample: Sample, column: str) -> Array:
+@dataclass(frozen=True)
+class ClusterKeys(Question[Array]):
     """The ascending distinct keys, or just enough of them to show that there are too many."""
 
-    def first_distinct(keys: Array) -> Array:
-        return distinct(keys)[0][: MOST_GROUPS + 1]
+    is_kept = True
+    column: str
 
-    def of_batch(batch: Batch) -> Array:
-        head = first_distinct(batch[column][: 2 * MOST_GROUPS].copy())
-        settled = len(head) > MOST_GROUPS or batch.size <= 2 * MOST_GROUPS
-        return head if settled else first_distinct(batch[column].copy())
+    def of_batch(self, sample: Sample, batch: Batch) -> Array:
+        keys = batch[self.column]
+        head = self.merge(keys[: 2 * MOST_GROUPS], keys[:0])
+        is_settled = len(head) > MOST_GROUPS or batch.size <= 2 * MOST_GROUPS
+        return head if is_settled else self.merge(keys, keys[:0])
 
-    if "clusters" not in sample.memo:
-        sample.memo["clusters"] = sample.rows.reduce(
-            of_batch, lambda first, second: first_distinct(np.concatenate([first, second]))
-        )
-    return sample.memo["clusters"]
+    def merge(self, first: Array, second: Array) -> Array:
+        return distinct(np.concatenate([first, second]))[0][: MOST_GROUPS + 1]
+
+
+@dataclass(frozen=True)
+class GroupTotals(Question[Array]):
+    """Given weight by group, cell and class. Without `locate`, all rows are in one cell."""
+
+    groups: Groups
+    locate: Callable[[Array], Array] | None = None
+    n_cells: int = 1
+
+    def of_batch(self, sample: Sample, batch: Batch) -> Array:
+        cells = self.groups.of(batch)
+        if self.locate:
+            cells = cells * self.n_cells + self.locate(sample.scores(batch))
+        places, size = 2 * cells + sample.positives(batch), 2 * self.groups.size * self.n_cells
+        return np.bincount(places, sample.given_weights(batch), size).reshape(-1, self.n_cells, 2)
+
+    def batches(self, sample: Sample) -> tuple[Batches, int]:
+        return sample.rows, 1 << 20
 
 
 class Sizes(NamedTuple):
@@ -92,9 +112,9 @@ class Sizes(NamedTuple):
 
 
 def sizes_of(sample: Sample) -> Sizes:
-    if "sizes" not in sample.memo:
-        sample.memo["sizes"] = _given_sizes(sample)
-    given: Sizes = sample.memo["sizes"]
+    if Sizes not in sample.answers:
+        sample.answers[Sizes] = _given_sizes(sample)
+    given: Sizes = sample.answers[Sizes]
     if sample.negative_factor == 1:
         return given
     return given._replace(totals=given.totals * (sample.negative_factor, 1.0))
@@ -104,24 +124,21 @@ def _given_sizes(sample: Sample) -> Sizes:
     rows = np.array([sample.n_negative, sample.n_positive], np.float64)
     totals = squares = rows
     if sample.weight is not None:
-        totals, squares, rows = sample.rows.reduce(lambda batch: _weight_sums(sample, batch))
+        totals, squares, rows = run(ask(sample, WeightSums()))
     effective_rows = rows if sample.weight is None else ratio(totals**2, squares, undefined=0.0)
     if sample.cluster is None:
         return Sizes(totals, rows, effective_rows, effective_rows, rows)
-    groups = cluster_groups(sample)
-
-    def by_group(batch: Batch) -> Array:
-        places = 2 * groups.of(batch) + sample.positives(batch)
-        return np.bincount(places, sample.given_weights(batch), 2 * groups.size)
-
-    table = sample.rows.reduce(by_group).reshape(-1, 2).astype(np.float64)
+    table = run(ask(sample, GroupTotals(cluster_groups(sample))))[:, 0].astype(np.float64)
     effective_units = ratio(totals**2, (table**2).sum(axis=0), undefined=0.0)
     units = np.count_nonzero(table, axis=0) * 1.0
     return Sizes(totals, rows, effective_rows, effective_units, units)
 
 
-def _weight_sums(sample: Sample, batch: Batch) -> Floats:
-    weights, positive = sample.given_weights(batch), sample.positives(batch)
-    assert weights is not None
-    classes = weights[~positive], weights[positive]
-    return np.array([[w.sum(), np.square(w).sum(), np.count_nonzero(w)] for w in classes]).T
+class WeightSums(Question[Floats]):
+    """Each class's total weight, total squared weight, and rows that carry any."""
+
+    def of_batch(self, sample: Sample, batch: Batch) -> Floats:
+        weights, positive = sample.given_weights(batch), sample.positives(batch)
+        assert weights is not None
+        classes = weights[~positive], weights[positive]
+        return np.array([[w.sum(), np.square(w).sum(), np.count_nonzero(w)] for w in classes]).T

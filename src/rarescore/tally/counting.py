@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-import operator
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from rarescore.arrays import Array, Bools, Floats
 from rarescore.errors import InputError
-from rarescore.inputs.rows import Batch, add_each
+from rarescore.inputs.rows import Batch, Batches, add_each
 from rarescore.inputs.sample import Sample
-from rarescore.tally.distinct import Bag, distinct
-from rarescore.tally.ranked import ROWS_PER_CUT, Ranked, reduce_ranked, select
+from rarescore.tally.distinct import ValueCounts, distinct
+from rarescore.tally.planner import Plan, Question, ask, run
+from rarescore.tally.ranked import ROWS_PER_CUT, Ranked, RankedQuestion, select
 from rarescore.tally.search import is_worth_compiling, search_tree
 from rarescore.tally.tally import Tally
 
@@ -34,18 +36,20 @@ def given_tally(sample: Sample, *, last_question: bool = False) -> Tally:
 
     For a `last_question`, rows sorted on the way are not kept.
     """
-    if "tally" not in sample.memo:
-        ascending, weights = positive_scores(sample)
-        negatives = negatives_around(sample, ascending[::-1], last_question=last_question)
-        sample.memo["tally"] = assemble(ascending, weights, negatives)
-    return sample.memo["tally"]
+    if Tally not in sample.answers:
+        sample.answers[Tally] = _counted(sample, sample, last_question)
+    return sample.answers[Tally]
 
 
 def share_negatives(sample: Sample, other: Sample, factor: float) -> None:
     """Tally `sample`, whose negatives are those of `other` with their weights times `factor`."""
-    ascending, weights = positive_scores(sample)
-    counted = assemble(ascending, weights, negatives_around(other, ascending[::-1]))
-    sample.memo["tally"] = counted.with_negatives_times(factor)
+    sample.answers[Tally] = _counted(sample, other).with_negatives_times(factor)
+
+
+def _counted(positives: Sample, negatives: Sample, last_question: bool = False) -> Tally:
+    ascending, weights = positive_scores(positives)
+    around = run(negatives_around(negatives, ascending[::-1], last_question=last_question))
+    return assemble(ascending, weights, around)
 
 
 def tally_of_arrays(positive: Bools, scores: Array, weights: Floats | None = None) -> Tally:
@@ -85,45 +89,72 @@ def check_class_totals(positives: float, negatives: float) -> None:
             )
 
 
-def positive_scores(sample: Sample) -> tuple[Array, Floats]:
-    """The positives' ascending distinct scores, and their weight at each."""
-    limit = MOST_STREAMED_CUTS if sample.rows.table.streamed else np.inf
-
-    def collect(batch: Batch) -> Bag:
+class PositiveScores(Question[ValueCounts]):
+    def of_batch(self, sample: Sample, batch: Batch) -> ValueCounts:
         scores, weights = select(
             batch[sample.score], sample.positives(batch), sample.given_weights(batch)
         )
-        return Bag(sample.scale.oriented(scores), weights, limit)
+        limit = MOST_STREAMED_CUTS if sample.rows.table.streamed else np.inf
+        return ValueCounts(sample.scale.oriented(scores), weights, limit)
 
-    return sample.rows.reduce(collect, at_least=1 << 20).distinct()
+    def batches(self, sample: Sample) -> tuple[Batches, int]:
+        return sample.rows, 1 << 20
 
 
-def negatives_around(sample: Sample, cuts: Array, *, last_question: bool = False) -> Around:
-    """The negatives' given weight above each descending cut, at or above it, and in all."""
+def positive_scores(sample: Sample) -> tuple[Array, Floats]:
+    """The positives' ascending distinct scores, and their weight at each."""
+    return run(ask(sample, PositiveScores())).distinct()
+
+
+def negatives_around(sample: Sample, cuts: Array, *, last_question: bool = False) -> Plan[Around]:
+    """The negatives' given weight above each descending cut, at or above it, and in all.
+
+    This is the one place that chooses among the three ways to count them.
+    """
     if is_worth_compiling(sample):
-        return _count_in_tree(sample, cuts)
-    if not last_question:
-        return reduce_ranked(
-            sample, lambda _, negatives: negatives.weight_around(cuts), add_each, len(cuts)
-        )
+        tree = search_tree(cuts)
+        return tree.accumulate((yield from ask(sample, NegativesInTree(cuts, tree))))
+    return (yield from ask(sample, (NegativesSorted if last_question else NegativesRanked)(cuts)))
 
-    def sort_and_count(batch: Batch) -> Around:
+
+@dataclass(frozen=True)
+class NegativesSorted(Question[Any]):
+    """Sort each batch, look the cuts up in it, and let it go."""
+
+    cuts: Array
+
+    def of_batch(self, sample: Sample, batch: Batch) -> Any:
         columns = sample.scores(batch), ~sample.positives(batch), sample.given_weights(batch)
-        return Ranked.of(*columns).weight_around(cuts)
+        return Ranked.of(*columns).weight_around(self.cuts)
 
-    return sample.rows.reduce(sort_and_count, add_each, ROWS_PER_CUT * len(cuts))
+    def merge(self, first: Any, second: Any) -> Any:
+        return add_each(first, second)
+
+    def batches(self, sample: Sample) -> tuple[Batches, int]:
+        return sample.rows, ROWS_PER_CUT * len(self.cuts)
 
 
-def _count_in_tree(sample: Sample, cuts: Array) -> Around:
-    tree = search_tree(cuts)
-    small = sample.weight is None and sample.rows.count < 2**32
-    dtype = np.uint32 if small else np.float64
+class NegativesRanked(RankedQuestion[Any], NegativesSorted):
+    """The same, from the ranked batches that later questions will use too."""
 
-    def count(batch: Batch) -> Array:
+    def of_classes(self, *classes: Ranked) -> Around:
+        return classes[1].weight_around(self.cuts)
+
+
+@dataclass(frozen=True)
+class NegativesInTree(NegativesSorted):
+    """Send each row down a compiled search tree of the cuts."""
+
+    tree: Any
+
+    def of_batch(self, sample: Sample, batch: Batch) -> Array:
         scores, positive = sample.scores(batch), sample.positives(batch)
-        if sample.weight is None and len(cuts) > _CUTS_IN_CACHE:
+        if sample.weight is None and len(self.cuts) > _CUTS_IN_CACHE:
             scores = Ranked.of(scores, ~positive).scores
             positive = np.zeros(len(scores), bool)
-        return tree.count(scores, positive, sample.given_weights(batch), dtype)
+        dtype = np.uint32 if sample.weight is None and sample.rows.count < 2**32 else np.float64
+        return self.tree.count(scores, positive, sample.given_weights(batch), dtype)
 
-    return tree.accumulate(sample.rows.reduce(count, operator.iadd, ROWS_PER_CUT * len(cuts)))
+    def merge(self, first: Array, second: Array) -> Array:
+        first += second
+        return first

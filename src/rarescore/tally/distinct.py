@@ -28,25 +28,25 @@ def distinct(values: Array, weights: Floats | None = None) -> tuple[Array, Float
     return values.take(starts), np.add.reduceat(weights, starts)
 
 
-class Bag:
+class ValueCounts:
     """Values not yet merged. `limit` caps the distinct ones, which for positives are the cuts."""
 
     def __init__(self, values: Array, weights: Floats | None = None, limit: float = np.inf) -> None:
-        self._parts = [(values, weights)]
-        self._size, self._compacted, self._limit = len(values), 0, limit
+        self.parts = [(values, weights)]
+        self.size, self._compacted, self._limit = len(values), 0, limit
 
-    def __add__(self, other: Bag) -> Bag:
-        self._parts += other._parts
-        self._size += other._size
-        if self._size - self._compacted > _COMPACT_FROM:
-            self._parts = [self.distinct()]
-            self._size = self._compacted = len(self._parts[0][0])
+    def __add__(self, other: ValueCounts) -> ValueCounts:
+        self.parts += other.parts
+        self.size += other.size
+        if self.size - self._compacted > _COMPACT_FROM:
+            self.parts = [self.distinct()]
+            self.size = self._compacted = len(self.parts[0][0])
         return self
 
     def distinct(self) -> tuple[Array, Floats]:
-        counted = [part for part, weights in self._parts if weights is None]
-        weighted = [(part, weights) for part, weights in self._parts if weights is not None]
-        self._parts = []
+        counted = [part for part, weights in self.parts if weights is None]
+        weighted = [(part, weights) for part, weights in self.parts if weights is not None]
+        self.parts = []
         merged = [distinct(np.concatenate(counted))] if counted else []
         if weighted:
             merged = [distinct(*map(np.concatenate, zip(*merged, *weighted, strict=True)))]

@@ -5,21 +5,30 @@ from __future__ import annotations
 import numpy as np
 
 from rarescore.arrays import Array, Bools, Floats
+from rarescore.inputs.rows import Batch, Batches
 from rarescore.inputs.sample import Sample
 from rarescore.tally.counting import positive_scores
 from rarescore.tally.distinct import distinct
+from rarescore.tally.planner import Question, ask, run
 from rarescore.tally.sorting import sorted_with_order
+
+
+class WholeColumns(Question[list[list[Array]]]):
+    """Each batch's scores and, if it has weights, those and its labels."""
+
+    def of_batch(self, sample: Sample, batch: Batch) -> list[list[Array]]:
+        others = [] if sample.weight is None else [sample.positive, sample.weight]
+        return [[batch[key] for key in (sample.score, *others)]]
+
+    def batches(self, sample: Sample) -> tuple[Batches, int]:
+        return sample.rows, 1 << 23
 
 
 def counts_at_every_score(sample: Sample) -> tuple[Array, Floats, Floats]:
     """The descending scores, and the positives and negatives at or above each."""
-
-    def whole(key: str) -> Array:
-        return np.concatenate(sample.rows.reduce(lambda batch: [batch[key]], at_least=1 << 23))
-
-    scores = whole(sample.score)
-    if sample.weight is not None:
-        return _weighted(whole(sample.positive), scores, whole(sample.weight).astype(np.float64))
+    scores, *others = map(np.concatenate, zip(*run(ask(sample, WholeColumns())), strict=True))
+    if others:
+        return _weighted(others[0], scores, others[1].astype(np.float64))
     cuts, at_cut = positive_scores(sample)
     ascending, rows = distinct(scores)
     runs = np.diff(ascending.searchsorted(cuts), prepend=-1, append=len(ascending) - 1)

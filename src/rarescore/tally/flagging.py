@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,22 +11,18 @@ from rarescore.arrays import Array, Floats
 from rarescore.inputs.rows import Batch
 from rarescore.inputs.sample import Sample
 from rarescore.tally.counting import tally_of
-from rarescore.tally.order import cell_ranges, scores_crossing
+from rarescore.tally.order import cell_ranges, running_weights, scores_crossing
+from rarescore.tally.planner import Plan, Question, ask
 from rarescore.tally.spread import Spread, spread_of
 from rarescore.tally.tally import Cells
 
 
-def totals_at(sample: Sample, cut: Any) -> Floats:
-    """Weight flagged, then not, by class, negatives first. The cut None flags nothing."""
-    tally = tally_of(sample)
-    if cut is None:
-        return np.array([[0.0, 0.0], [tally.negatives, tally.positives]])
-    if (index := tally.index_of(cut)) is not None:
-        fp, tp = tally.fp[index], tally.tp[index]
-        return np.array([[fp, tp], [tally.negatives - fp, tally.positives - tp]])
+@dataclass(frozen=True)
+class Flagged(Question[Array]):
+    cut: Any
 
-    def of_batch(batch: Batch) -> Array:
-        flagged, positive = sample.scores(batch) >= cut, sample.positives(batch)
+    def of_batch(self, sample: Sample, batch: Batch) -> Array:
+        flagged, positive = sample.scores(batch) >= self.cut, sample.positives(batch)
         if sample.weight is not None:
             places = 2 * (~flagged).view(np.uint8) + positive
             return np.bincount(places, sample.given_weights(batch), 4)
@@ -33,15 +30,27 @@ def totals_at(sample: Sample, cut: Any) -> Floats:
         fn = np.count_nonzero(positive) - tp
         return np.array([n_flagged - tp, tp, batch.size - n_flagged - fn, fn], np.float64)
 
-    return sample.rows.reduce(of_batch).reshape(2, 2) * (sample.negative_factor, 1.0)
+
+def totals_at(sample: Sample, cut: Any) -> Plan[Floats]:
+    """Weight flagged, then not, by class, negatives first. The cut None flags nothing."""
+    tally = tally_of(sample)
+    if cut is None:
+        fp = tp = 0.0
+    elif (index := tally.index_of(cut)) is not None:
+        fp, tp = tally.fp[index], tally.tp[index]
+    elif sample.counts_rows and sample.answers.ranked:  # whole counts, so either way is exact
+        tp, fp = (each[1] for each in (yield from running_weights(sample, np.array([cut]))))
+    else:
+        return (yield from ask(sample, Flagged(cut))).reshape(2, 2) * (sample.negative_factor, 1.0)
+    return np.array([[fp, tp], [tally.negatives - fp, tally.positives - tp]])
 
 
-def loosest_within(sample: Sample, budget: float) -> Any:
+def loosest_within(sample: Sample, budget: float) -> Plan[Any]:
     """The lowest score that flags no more than `budget`, or None."""
-    (cut,) = scores_crossing(sample, np.array([budget]))
+    (cut,) = yield from scores_crossing(sample, np.array([budget]))
     # Judged on the very sums that the point will show, so rounding cannot pass the budget.
-    while totals_at(sample, cut)[0].sum() > budget:
-        occupied, lowest, _ = cell_ranges(sample, np.array([cut]))
+    while (yield from totals_at(sample, cut))[0].sum() > budget:
+        occupied, lowest, _ = yield from cell_ranges(sample, np.array([cut]))
         if not occupied[0]:
             return None
         cut = lowest[0]
@@ -56,8 +65,8 @@ def cells_at(sample: Sample, cut: Any, totals: Floats) -> Cells:
     return Cells(np.array([cut]), positives, negatives)
 
 
-def spread_at(sample: Sample, cut: Any, totals: Floats) -> Spread:
-    spread = spread_of(sample, cells_at(sample, cut, totals))
+def spread_at(sample: Sample, cut: Any, totals: Floats) -> Plan[Spread]:
+    spread = yield from spread_of(sample, cells_at(sample, cut, totals))
     if cut is not None:
         return spread.merged([0, 2])
     clusters = spread.by_cluster

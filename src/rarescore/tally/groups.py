@@ -1,7 +1,8 @@
-"""Counts by segment or period."""
+"""Counts by segment or period. `key` is a column of codes below `size`."""
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -9,33 +10,34 @@ import numpy as np
 from rarescore.arrays import Array, Floats
 from rarescore.inputs.rows import Batch
 from rarescore.inputs.sample import Sample
+from rarescore.tally.planner import Question
 
 
-def rows_by_group(sample: Sample, key: str, n_groups: int) -> Array:
-    """Rows by group and class, negatives first."""
+@dataclass(frozen=True)
+class RowsByGroup(Question[Array]):
+    """Rows by group and class, negatives first; if `weighty`, only those that carry weight."""
 
-    def of_batch(batch: Batch) -> Array:
-        places = 2 * batch[key].astype(np.intp) + sample.positives(batch)
-        return np.bincount(places, minlength=2 * n_groups)
+    key: str
+    size: int
+    weighty: bool = False
 
-    return sample.rows.reduce(of_batch).reshape(-1, 2)
-
-
-def weighty_rows_by_group(sample: Sample, key: str, n_groups: int) -> Array:
-    """The rows of each group that carry any weight."""
-
-    def of_batch(batch: Batch) -> Array:
-        groups = batch[key] if sample.weight is None else batch[key][batch[sample.weight] > 0]
-        return np.bincount(groups, minlength=n_groups)
-
-    return sample.rows.reduce(of_batch)
+    def of_batch(self, sample: Sample, batch: Batch) -> Array:
+        places = 2 * batch[self.key].astype(np.intp) + sample.positives(batch)
+        if self.weighty and sample.weight is not None:
+            places = places[batch[sample.weight] > 0]
+        return np.bincount(places, minlength=2 * self.size).reshape(-1, 2)
 
 
-def flagged_by_group(sample: Sample, key: str, n_groups: int, cut: Any) -> Floats:
+@dataclass(frozen=True)
+class FlaggedByGroup(Question[Floats]):
     """The population weight at or above the cut in each group."""
 
-    def of_batch(batch: Batch) -> Array:
-        flagged = np.flatnonzero(sample.scores(batch) >= cut)
-        return np.bincount(batch[key].take(flagged), sample.weights(batch).take(flagged), n_groups)
+    key: str
+    size: int
+    cut: Any
 
-    return np.zeros(n_groups) if cut is None else sample.rows.reduce(of_batch)
+    def of_batch(self, sample: Sample, batch: Batch) -> Array:
+        if self.cut is None:
+            return np.zeros(self.size)
+        rows = np.flatnonzero(sample.scores(batch) >= self.cut)
+        return np.bincount(batch[self.key].take(rows), sample.weights(batch).take(rows), self.size)

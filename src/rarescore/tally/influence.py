@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +11,8 @@ import numpy as np
 from rarescore.arrays import Array, Floats
 from rarescore.inputs.rows import Batch
 from rarescore.inputs.sample import Sample
-from rarescore.tally.clusters import cluster_groups, sizes_of
+from rarescore.tally.clusters import Groups, cluster_groups, sizes_of
+from rarescore.tally.planner import Plan, Question, ask
 from rarescore.tally.search import locator
 from rarescore.tally.spread import squared_weights
 from rarescore.tally.tally import Cells
@@ -27,14 +29,38 @@ class Influence(NamedTuple):
     table: Floats
 
 
-def variances(terms: Sequence[Influence]) -> Floats:
+@dataclass(frozen=True)
+class SquaredInfluence(Question[Floats]):
+    """Each statistic's sum of squares over the rows or, with `groups`, its sum in each group."""
+
+    influence: RowInfluence
+    groups: Groups | None
+
+    def of_batch(self, sample: Sample, batch: Batch) -> Floats:
+        values = self.influence(batch)
+        if not sample.counts_rows:
+            values *= sample.weights(batch)
+        if self.groups is None:
+            return _sums_of_squares(values)
+        group = self.groups.of(batch)
+        return np.array([np.bincount(group, row, self.groups.size) for row in values])
+
+
+def summed_squares(sample: Sample, influence: RowInfluence) -> Plan[Floats]:
+    groups = None if sample.cluster is None else cluster_groups(sample)
+    found = yield from ask(sample, SquaredInfluence(influence, groups))
+    return found if groups is None else _sums_of_squares(found)
+
+
+def variances(terms: Sequence[Influence]) -> Plan[Floats]:
     """The variance of each statistic, summed over terms whose samples share their rows."""
     sample, cells, table = terms[0]
     units = sizes_of(sample).units
     # DeLong's n / (n - 1) for each class; with clusters, Obuchowski's.
     correction = units / np.maximum(units - 1, 1)
     if len(terms) == 1 and sample.cluster is None:
-        return np.einsum("scj,cj->s", table**2, squared_weights(sample, cells) * correction)
+        squares = yield from squared_weights(sample, cells)
+        return np.einsum("scj,cj->s", table**2, squares * correction)
 
     samples = [term.sample for term in terms]
     locators = [locator(term.sample, term.cells.cuts) for term in terms]
@@ -50,43 +76,7 @@ def variances(terms: Sequence[Influence]) -> Floats:
                 statistic += values.take(places)
         return total
 
-    return _summed_squares(sample, of_rows)
-
-
-def variances_of_sums(sample: Sample, values: RowInfluence) -> Floats:
-    """The variance of each weighted sum of `values`, for a sample of this total weight."""
-
-    def class_sums(batch: Batch) -> Floats:
-        weighted = values(batch) * sample.weights(batch)
-        positives = weighted[:, sample.positives(batch)].sum(axis=1)
-        return np.column_stack([weighted.sum(axis=1) - positives, positives])
-
-    sums, sizes = sample.rows.reduce(class_sums), sizes_of(sample)
-    means = sums / sizes.totals
-    if sample.stated_prevalence is None:
-        means[:] = sums.sum(axis=1, keepdims=True) / sizes.totals.sum()
-    units = sizes.units.min()
-    return (units / max(units - 1, 1)) * _summed_squares(
-        sample, lambda batch: values(batch) - means.take(sample.positives(batch).view(np.uint8), 1)
-    )
-
-
-def _summed_squares(sample: Sample, influence: RowInfluence) -> Floats:
-    def of_rows(batch: Batch) -> Floats:
-        values = influence(batch)
-        if not sample.counts_rows:
-            values *= sample.weights(batch)
-        return values
-
-    if sample.cluster is None:
-        return sample.rows.reduce(lambda batch: _sums_of_squares(of_rows(batch)))
-    groups = cluster_groups(sample)
-
-    def of_clusters(batch: Batch) -> Array:
-        group = groups.of(batch)
-        return np.array([np.bincount(group, row, groups.size) for row in of_rows(batch)])
-
-    return _sums_of_squares(sample.rows.reduce(of_clusters))
+    return (yield from summed_squares(sample, of_rows))
 
 
 def _sums_of_squares(values: Floats) -> Floats:

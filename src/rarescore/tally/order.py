@@ -1,64 +1,50 @@
-"""Questions about all the scores in order: extremes, quantiles, and what lies around any cuts."""
+"""Questions about all the scores in order: quantiles, and what lies around any cuts."""
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
 from rarescore.arrays import Array, Floats
-from rarescore.inputs.rows import Batch, add_each
 from rarescore.inputs.sample import Sample
-from rarescore.tally.distinct import Bag
-from rarescore.tally.ranked import Ranked, reduce_ranked
+from rarescore.tally.distinct import ValueCounts, distinct
+from rarescore.tally.planner import Plan, ask
+from rarescore.tally.ranked import Ranked, RankedQuestion
 from rarescore.tally.tally import Cells
 
 _LANDMARKS_PER_BATCH = 256
 _MOST_LANDMARKS = 1 << 16
 
 
-class Extent(NamedTuple):
-    """Of the scores on the user's scale that carry weight."""
+@dataclass(frozen=True)
+class RunningWeights(RankedQuestion[Floats]):
+    """The positives' and the negatives' given weight down to the end of each cell."""
 
-    lowest: Any
-    highest: Any
-    only_zero_and_one: bool
+    cuts: Array = field(compare=False)
 
-
-def extent(sample: Sample) -> Extent:
-    def of_batch(batch: Batch) -> list[Extent]:
-        scores, weights = batch[sample.score], sample.given_weights(batch)
-        if weights is not None and not weights.all():
-            scores = scores[weights > 0]
-        if not len(scores):
-            return []
-        low, high = scores.min().item(), scores.max().item()
-        hard = {low, high} <= {0, 1} and np.count_nonzero(scores) == np.count_nonzero(scores == 1)
-        return [Extent(low, high, bool(hard))]
-
-    if "extent" not in sample.memo:
-        lows, highs, hard = zip(*sample.rows.reduce(of_batch), strict=True)
-        sample.memo["extent"] = Extent(min(lows), max(highs), all(hard))
-    return sample.memo["extent"]
+    def of_classes(self, *classes: Ranked) -> Floats:
+        return np.array([each.weight_of_top(each.cell_bounds(self.cuts)[1:]) for each in classes])
 
 
-def running_weights(sample: Sample, cuts: Array) -> tuple[Floats, Floats]:
-    """The positives' and the negatives' population weight down to the end of each cell."""
-
-    def of_class(ranked: Ranked) -> Array:
-        ends = ranked.cell_bounds(cuts)[1:]
-        return ends if ranked.running is None else ranked.running.take(ends)
-
-    positives, negatives = reduce_ranked(
-        sample, lambda *classes: tuple(map(of_class, classes)), add_each, len(cuts)
-    )
-    return positives.astype(np.float64), negatives * sample.negative_factor
+class WeightsAtLandmarks(RunningWeights):
+    is_kept = True
 
 
-def cells_around(sample: Sample, cuts: Array) -> Cells:
-    return Cells(
-        cuts, *(np.diff(running, prepend=0.0) for running in running_weights(sample, cuts))
-    )
+def running_weights(sample: Sample, cuts: Array | None = None) -> Plan[tuple[Floats, Floats]]:
+    """The same in population weight, by default around the landmarks."""
+    if cuts is None:
+        question: RunningWeights = WeightsAtLandmarks((yield from landmarks(sample)))
+    else:
+        question = RunningWeights(cuts)
+    positives, negatives = yield from ask(sample, question)
+    return positives, negatives * sample.negative_factor
+
+
+def cells_around(sample: Sample, cuts: Array) -> Plan[Cells]:
+    both = yield from running_weights(sample, cuts)
+    return Cells(cuts, *(np.diff(running, prepend=0.0) for running in both))
 
 
 class CellRanges(NamedTuple):
@@ -82,80 +68,104 @@ class CellRanges(NamedTuple):
         )
 
 
-def cell_ranges(sample: Sample, cuts: Array) -> CellRanges:
-    def of_class(ranked: Ranked) -> CellRanges:
-        bounds = len(ranked.scores) - ranked.cell_bounds(cuts)
-        scores = ranked.scores if len(ranked.scores) else np.zeros(1, cuts.dtype)
+@dataclass(frozen=True)
+class RangesAround(RankedQuestion[CellRanges]):
+    cuts: Array
+
+    def of_classes(self, *classes: Ranked) -> CellRanges:
+        return self.merge(*map(self._of_class, classes))
+
+    def merge(self, first: CellRanges, second: CellRanges) -> CellRanges:
+        return first | second
+
+    def _of_class(self, ranked: Ranked) -> CellRanges:
+        bounds = len(ranked.scores) - ranked.cell_bounds(self.cuts)
+        scores = ranked.scores if len(ranked.scores) else np.zeros(1, self.cuts.dtype)
         return CellRanges(
             bounds[:-1] > bounds[1:],
             scores.take(bounds[1:], mode="clip"),
             scores.take(bounds[:-1] - 1, mode="clip"),
         )
 
-    return reduce_ranked(
-        sample,
-        lambda first, second: of_class(first) | of_class(second),
-        CellRanges.__or__,
-        len(cuts),
-    )
+
+def cell_ranges(sample: Sample, cuts: Array) -> Plan[CellRanges]:
+    return ask(sample, RangesAround(cuts))
 
 
-def score_sums(sample: Sample, cuts: Array) -> Floats:
-    """The sum of score times population weight in each cell."""
+@dataclass(frozen=True)
+class ScoreSums(RankedQuestion[Floats]):
+    """Each class's sum of score times given weight in each cell, positives first."""
 
-    def of_class(ranked: Ranked) -> Floats:
-        terms = ranked.scores[::-1].astype(np.float64)
-        if ranked.running is not None:
-            terms *= np.diff(ranked.running)
-        bounds = ranked.cell_bounds(cuts)
-        sums, occupied = np.zeros(len(bounds) - 1), bounds[1:] > bounds[:-1]
-        sums[occupied] = np.add.reduceat(terms, bounds[:-1][occupied])
+    cuts: Array
+
+    def of_classes(self, *classes: Ranked) -> Floats:
+        sums = np.zeros((2, 2 * len(self.cuts) + 1))
+        for own, ranked in zip(sums, classes, strict=True):
+            terms = ranked.scores[::-1].astype(np.float64)
+            if ranked.running is not None:
+                terms *= np.diff(ranked.running)
+            bounds = ranked.cell_bounds(self.cuts)
+            occupied = bounds[1:] > bounds[:-1]
+            own[occupied] = np.add.reduceat(terms, bounds[:-1][occupied])
         return sums
 
-    return reduce_ranked(
-        sample,
-        lambda positives, negatives: (
-            of_class(positives) + of_class(negatives) * sample.negative_factor
-        ),
-    )
 
+@dataclass(frozen=True)
+class Landmarks(RankedQuestion[Array]):
+    """Ascending observed scores, spread evenly through each class's ranks."""
 
-def landmarks(sample: Sample) -> Array:
-    """Descending observed scores, spread evenly through each class's ranks."""
+    is_kept = True
 
-    def of_batch(*classes: Ranked) -> Array:
-        picks = [
-            ranked.scores[:: len(ranked.scores) // _LANDMARKS_PER_BATCH + 1] for ranked in classes
-        ]
-        return np.unique(np.concatenate(picks + [ranked.scores[-1:] for ranked in classes]))
+    def of_classes(self, *classes: Ranked) -> Array:
+        picks = [each.scores[:: len(each.scores) // _LANDMARKS_PER_BATCH + 1] for each in classes]
+        return np.unique(np.concatenate(picks + [each.scores[-1:] for each in classes]))
 
-    def merge(first: Array, second: Array) -> Array:
+    def merge(self, first: Array, second: Array) -> Array:
         merged = np.union1d(first, second)
         return merged if len(merged) <= _MOST_LANDMARKS else np.union1d(merged[::2], merged[-1:])
 
-    if "landmarks" not in sample.memo:
-        sample.memo["landmarks"] = reduce_ranked(sample, of_batch, merge)[::-1]
-    return sample.memo["landmarks"]
+
+def landmarks(sample: Sample) -> Plan[Array]:
+    """As descending cuts."""
+    return (yield from ask(sample, Landmarks()))[::-1]
 
 
-def scores_crossing(sample: Sample, targets: Floats, *, of_total: bool = False) -> Array:
+@dataclass(frozen=True)
+class ScoresAbove(RankedQuestion[ValueCounts]):
+    """The scores in the cell above each of the `chosen` cuts, with their population weight."""
+
+    cuts: Array
+    chosen: Array
+    negative_factor: float
+
+    def of_classes(self, *classes: Ranked) -> ValueCounts:
+        scores, weights = [], []
+        for ranked, factor in zip(classes, (1.0, self.negative_factor), strict=True):
+            bounds = ranked.cell_bounds(self.cuts)
+            rows = np.concatenate([np.arange(*bounds[2 * cut :][:2]) for cut in self.chosen])
+            scores.append(ranked.scores[::-1][rows])
+            weights.append((ranked.weight_of_top(rows + 1) - ranked.weight_of_top(rows)) * factor)
+        return ValueCounts(*distinct(np.concatenate(scores), np.concatenate(weights)))
+
+
+def scores_crossing(sample: Sample, targets: Floats, *, of_total: bool = False) -> Plan[Array]:
     """For each target, the score at which the weight flagged first exceeds it, or the lowest.
 
-    Landmarks narrow each target to one cell, whose few scores then become cuts themselves.
+    Landmarks narrow each target to one cell, whose few scores are then fetched.
     """
-    marks = landmarks(sample)
-    running = np.add(*running_weights(sample, marks))
+    marks = yield from landmarks(sample)
+    running = np.add(*(yield from running_weights(sample)))
     targets = targets * running[-1] if of_total else targets
-    # The cell above the crossing mark, since the crossing is in it or at the mark.
-    hit = np.unique(np.minimum(running[1::2].searchsorted(targets, "right"), len(marks) - 1))
-
-    def inside(*classes: Ranked) -> Bag:
-        pieces = [marks[hit]]
-        for ranked in classes:
-            bounds, descending = ranked.cell_bounds(marks), ranked.scores[::-1]
-            pieces += [descending[bounds[2 * mark] : bounds[2 * mark + 1]] for mark in hit]
-        return Bag(np.unique(np.concatenate(pieces)))
-
-    cuts = reduce_ranked(sample, inside).distinct()[0][::-1]
-    flagged = np.add(*running_weights(sample, cuts))[1::2]
-    return cuts[np.minimum(flagged.searchsorted(targets, "right"), len(cuts) - 1)]
+    # The first mark that is past each target. The crossing is at it, or in the cell above it.
+    past = np.minimum(running[1::2].searchsorted(targets, "right"), len(marks) - 1)
+    inside = yield from ask(sample, ScoresAbove(marks, np.unique(past), sample.negative_factor))
+    ascending, weights = inside.distinct()
+    scores = np.concatenate([ascending[::-1], marks[-1:]])
+    down_to = np.concatenate([[0.0], np.cumsum(weights[::-1])])
+    start, stop = (
+        len(ascending) - ascending.searchsorted(marks[place], "right")
+        for place in (np.maximum(past - 1, 0), past)
+    )
+    left = targets - np.concatenate([[0.0], running])[2 * past]
+    found = np.maximum(down_to.searchsorted(down_to[start] + left, "right") - 1, start)
+    return np.where(found < stop, scores[np.minimum(found, stop)], marks[past])

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from rarescore.arrays import Bools, Floats, dot
+from rarescore.arrays import Array, Bools, Floats, dot
 from rarescore.inputs.rows import Batch
 from rarescore.inputs.sample import Sample
+from rarescore.tally.planner import Question
 
 
 def row_losses(sample: Sample, batch: Batch) -> Floats:
@@ -24,23 +26,13 @@ def row_losses(sample: Sample, batch: Batch) -> Floats:
     return losses
 
 
-def loss_totals(sample: Sample) -> Floats:
-    return sample.rows.reduce(
-        lambda batch: np.einsum("ij,j->i", row_losses(sample, batch), sample.weights(batch))
-    )
+@dataclass(frozen=True)
+class LossTotals(Question[Floats]):
+    is_kept = True
+    negative_factor: float  # so that each prevalence keeps its own answer
 
-
-def certain_mistakes(sample: Sample) -> int:
-    """The rows whose own class was given a probability of exactly 0."""
-
-    def of_batch(batch: Batch) -> int:
-        wrong, weights = (
-            batch[sample.score] == ~sample.positives(batch),
-            sample.given_weights(batch),
-        )
-        return int(np.count_nonzero(wrong if weights is None else wrong & (weights > 0)))
-
-    return sample.rows.reduce(of_batch)
+    def of_batch(self, sample: Sample, batch: Batch) -> Floats:
+        return np.einsum("ij,j->i", row_losses(sample, batch), sample.weights(batch))
 
 
 class LogOdds(NamedTuple):
@@ -51,11 +43,11 @@ class LogOdds(NamedTuple):
     positive: Bools
 
     @classmethod
-    def of(cls, sample: Sample, batch: Batch) -> LogOdds:
-        probability = batch[sample.score].astype(np.float64)
+    def of(cls, scores: Array, positive: Bools) -> LogOdds:
+        probability = scores.astype(np.float64)
         usable = (probability > 0) & (probability < 1)
         probability[~usable] = 0.5
-        return cls(np.log(probability / (1 - probability)), usable, sample.positives(batch))
+        return cls(np.log(probability / (1 - probability)), usable, positive)
 
     def fitted(self, intercept: float, slope: float) -> Floats:
         with np.errstate(over="ignore"):
@@ -64,20 +56,24 @@ class LogOdds(NamedTuple):
     def residuals(self, intercept: float, slope: float) -> Floats:
         return (self.positive - self.fitted(intercept, slope)) * self.usable
 
-
-def likelihood_derivatives(sample: Sample, intercept: float, slope: float) -> Floats:
-    """The gradient of the log likelihood beside the information matrix: 2 by 3."""
-
-    def of_batch(batch: Batch) -> Floats:
-        odds = LogOdds.of(sample, batch)
-        weights, fitted = sample.weights(batch) * odds.usable, odds.fitted(intercept, slope)
-        residuals, variances = (odds.positive - fitted) * weights, fitted * (1 - fitted) * weights
-        cross = variances * odds.values
+    def derivatives(self, weights: Floats, intercept: float, slope: float) -> Floats:
+        """The gradient of the log likelihood beside the information matrix: 2 by 3."""
+        weights, fitted = weights * self.usable, self.fitted(intercept, slope)
+        residuals, variances = (self.positive - fitted) * weights, fitted * (1 - fitted) * weights
+        cross = variances * self.values
         return np.array(
             [
                 [residuals.sum(), variances.sum(), cross.sum()],
-                [dot(residuals, odds.values), cross.sum(), dot(cross, odds.values)],
+                [dot(residuals, self.values), cross.sum(), dot(cross, self.values)],
             ]
         )
 
-    return sample.rows.reduce(of_batch)
+
+@dataclass(frozen=True)
+class LikelihoodDerivatives(LossTotals):
+    intercept: float
+    slope: float
+
+    def of_batch(self, sample: Sample, batch: Batch) -> Floats:
+        odds = LogOdds.of(batch[sample.score], sample.positives(batch))
+        return odds.derivatives(sample.weights(batch), self.intercept, self.slope)

@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
-import operator
-from collections.abc import Callable
+from abc import abstractmethod
 from functools import partial
-from typing import Literal, NamedTuple, TypeVar
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from rarescore.arrays import Array, Bools, Floats
-from rarescore.inputs.rows import Batch, Merge
+from rarescore.inputs.rows import Batch, Batches
 from rarescore.inputs.sample import Sample
+from rarescore.tally.planner import Answer, Question
 from rarescore.tally.sorting import sort, sorted_with_order
-
-Result = TypeVar("Result")
 
 # Each batch is searched for every cut, so it should hold many more rows than there are cuts.
 ROWS_PER_CUT = 16
@@ -65,12 +63,14 @@ class Ranked(NamedTuple):
 
         return rows_past("left"), rows_past("right")
 
+    def weight_of_top(self, rows: Array) -> Floats:
+        return rows.astype(np.float64) if self.running is None else self.running.take(rows)
+
     def weight_around(self, cuts: Array) -> tuple[Floats, Floats, float]:
         """The weight above each cut, at or above it, and in all."""
         above, at_or_above = self.rows_around(cuts)
-        if self.running is None:
-            return above.astype(np.float64), at_or_above.astype(np.float64), float(len(self.scores))
-        return self.running.take(above), self.running.take(at_or_above), float(self.running[-1])
+        total = len(self.scores) if self.running is None else self.running[-1]
+        return self.weight_of_top(above), self.weight_of_top(at_or_above), float(total)
 
     def cell_bounds(self, cuts: Array) -> Array:
         """Cell i holds the rows from bounds[i] up to bounds[i + 1], counted from the top."""
@@ -93,27 +93,27 @@ def select(scores: Array, chosen: Bools, weights: Floats | None) -> tuple[Array,
     return scores.take(rows), weights
 
 
-def reduce_ranked(
-    sample: Sample,
-    work: Callable[[Ranked, Ranked], Result],
-    merge: Merge = operator.add,
-    n_cuts: int = 0,
-) -> Result:
-    """Merge `work(positives, negatives)` over the batches."""
-    if "ranked" not in sample.memo:
-        at_least = max(
-            ROWS_PER_CUT * sample.n_positive, min(sample.rows.count // 8, _ROWS_PER_BATCH)
-        )
-        sample.memo["ranked"] = sample.rows.prepared(partial(_rank, sample), at_least)
-    weighted = sample.weight is not None
+class RankedQuestion(Question[Answer]):
+    """Asked of the ranked batches, which the first such question makes."""
 
-    def on_classes(batch: Batch) -> Result:
-        positives, negatives = (
-            Ranked(batch[side], batch[f"{side} running"] if weighted else None) for side in "+-"
-        )
-        return work(positives, negatives)
+    @abstractmethod
+    def of_classes(self, *classes: Ranked) -> Answer:
+        """Of the positives, then the negatives."""
 
-    return sample.memo["ranked"].reduce(on_classes, merge, ROWS_PER_CUT * n_cuts)
+    def of_batch(self, sample: Sample, batch: Batch) -> Answer:
+        weighted = sample.weight is not None
+        return self.of_classes(
+            *(Ranked(batch[side], batch[f"{side} running"] if weighted else None) for side in "+-")
+        )
+
+    def batches(self, sample: Sample) -> tuple[Batches, int]:
+        if sample.answers.ranked is None:
+            at_least = max(
+                ROWS_PER_CUT * sample.n_positive, min(sample.rows.count // 8, _ROWS_PER_BATCH)
+            )
+            sample.answers.ranked = sample.rows.prepared(partial(_rank, sample), at_least)
+        # Those batches are already cut, so their size only says whether threads would pay.
+        return sample.answers.ranked, _ROWS_PER_BATCH * (sample.rows.count > _ROWS_PER_BATCH)
 
 
 def _rank(sample: Sample, batch: Batch) -> dict[str, Array]:

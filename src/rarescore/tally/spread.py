@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +11,15 @@ import numpy as np
 from rarescore.arrays import Array, Floats, ratio
 from rarescore.inputs.rows import Batch
 from rarescore.inputs.sample import Sample
-from rarescore.tally.clusters import MOST_GROUPS, Groups, Sizes, cluster_groups, sizes_of
+from rarescore.tally.clusters import (
+    MOST_GROUPS,
+    Groups,
+    GroupTotals,
+    Sizes,
+    cluster_groups,
+    sizes_of,
+)
+from rarescore.tally.planner import Plan, Question, ask, together
 from rarescore.tally.search import locator
 from rarescore.tally.tally import Cells
 
@@ -54,36 +63,35 @@ class Spread(NamedTuple):
         )
 
 
-def spread_of(sample: Sample, cells: Cells) -> Spread:
-    totals, by_cluster = cells.by_class(), None
+def spread_of(sample: Sample, cells: Cells) -> Plan[Spread]:
+    totals, clusters = cells.by_class(), None
     if sample.cluster is not None:
         groups = cluster_groups(sample, max(min(MOST_GROUPS, _MOST_ENTRIES // totals.size), 64))
-        by_cluster = group_totals(sample, cells.cuts, groups)
+        clusters = group_totals(sample, cells.cuts, groups)
+    squares, by_cluster = yield from together(squared_weights(sample, cells), clusters)
     fixed = sample.stated_prevalence is not None
-    return Spread(totals, squared_weights(sample, cells), by_cluster, sizes_of(sample), fixed)
+    return Spread(totals, squares, by_cluster, sizes_of(sample), fixed)
 
 
-def squared_weights(sample: Sample, cells: Cells) -> Floats:
+@dataclass(frozen=True)
+class SquaredWeights(Question[Array]):
+    locate: Callable[[Array], Array]
+    n_cells: int
+
+    def of_batch(self, sample: Sample, batch: Batch) -> Array:
+        places = 2 * self.locate(sample.scores(batch)) + sample.positives(batch)
+        return np.bincount(places, sample.weights(batch) ** 2, 2 * self.n_cells)
+
+
+def squared_weights(sample: Sample, cells: Cells) -> Plan[Floats]:
     """The sum of the rows' squared population weights, by cell and class."""
     if sample.weight is None:
         return cells.by_class() * (sample.negative_factor, 1.0)
-    locate = locator(sample, cells.cuts)
-
-    def of_batch(batch: Batch) -> Array:
-        places = 2 * locate(sample.scores(batch)) + sample.positives(batch)
-        return np.bincount(places, sample.weights(batch) ** 2, 2 * len(cells.positives))
-
-    return sample.rows.reduce(of_batch).reshape(-1, 2)
+    question = SquaredWeights(locator(sample, cells.cuts), len(cells.positives))
+    return (yield from ask(sample, question)).reshape(-1, 2)
 
 
-def group_totals(sample: Sample, cuts: Array, groups: Groups) -> Floats:
+def group_totals(sample: Sample, cuts: Array, groups: Groups) -> Plan[Floats]:
     """Population weight by group, cell and class."""
-    locate, n_cells = locator(sample, cuts), 2 * len(cuts) + 1
-
-    def of_batch(batch: Batch) -> Array:
-        places = 2 * (groups.of(batch) * n_cells + locate(sample.scores(batch)))
-        places += sample.positives(batch)
-        return np.bincount(places, sample.given_weights(batch), groups.size * n_cells * 2)
-
-    table = sample.rows.reduce(of_batch, at_least=1 << 20)
-    return table.reshape(groups.size, n_cells, 2) * (sample.negative_factor, 1.0)
+    question = GroupTotals(groups, locator(sample, cuts), 2 * len(cuts) + 1)
+    return (yield from ask(sample, question)) * (sample.negative_factor, 1.0)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -15,19 +14,20 @@ from rarescore.tally.classes import predicted_classes
 from rarescore.tally.clusters import sizes_of
 from rarescore.tally.flagging import spread_at, totals_at
 from rarescore.tally.influence import variances
-from rarescore.uncertainty import figures
+from rarescore.tally.planner import run
+from rarescore.uncertainty import ranking
 from rarescore.uncertainty.interval import Interval, tail_of
 from rarescore.uncertainty.rates import FN, FP, TN, TP, share_limits
 
 _IS_RIGHT = "is right"
 
 
-def macro_estimate(samples: Sequence[Sample], name: str, value: float) -> figures.Estimate:
-    terms = [figures.influence_on(each, [name], figures.coarse_cells(each)) for each in samples]
-    (variance,) = variances(terms) / len(samples) ** 2
+def macro_estimate(samples: Sequence[Sample], name: str, value: float) -> ranking.Estimate:
+    terms = [ranking.influence_on(each, [name], ranking.coarse_cells(each)) for each in samples]
+    (variance,) = run(variances(terms)) / len(samples) ** 2
     # One unseen row of the rarest class moves the average most.
     rarest = min(sizes_of(each).evidence[1] for each in samples)
-    return figures.of_mean(value, variance, [rarest * len(samples)] * 2)
+    return ranking.of_mean(value, variance, [rarest * len(samples)] * 2)
 
 
 def accuracy_interval(samples: Sequence[Sample], level: float) -> Interval:
@@ -37,8 +37,8 @@ def accuracy_interval(samples: Sequence[Sample], level: float) -> Interval:
         return predicted_classes(samples, batch) == batch[LABEL]
 
     rows = samples[0].rows.derive(_IS_RIGHT, is_right)
-    sample = replace(samples[0], rows=rows, score=_IS_RIGHT, scale=Scale(np.dtype(bool)), memo={})
+    sample = samples[0].with_columns(rows=rows, score=_IS_RIGHT, scale=Scale(np.dtype(bool)))
     cut = sample.scale.cut(1)
-    totals = totals_at(sample, cut)
-    limits = share_limits(spread_at(sample, cut, totals), TP | FP, TN | FN, tail_of(level))
+    totals = run(totals_at(sample, cut))
+    limits = share_limits(run(spread_at(sample, cut, totals)), TP | FP, TN | FN, tail_of(level))
     return Interval.around(totals[0].sum() / totals.sum(), *limits, level, "clopper-pearson")

@@ -8,12 +8,13 @@ import numpy as np
 
 from rarescore.arrays import Floats, Numbers
 from rarescore.inputs.sample import Sample
+from rarescore.measures.influence import thinned
 from rarescore.options import checked_count
 from rarescore.tally.clusters import resampling_groups
 from rarescore.tally.counting import tally_of
+from rarescore.tally.planner import run
 from rarescore.tally.spread import group_totals
 from rarescore.tally.tally import Cells, Tally
-from rarescore.uncertainty.influence import thinned
 from rarescore.uncertainty.interval import Interval, tail_of
 
 MOST_CUTS = 256
@@ -35,7 +36,7 @@ class Resampler:
         self._table = None
         if paired or not sample.is_plain:
             groups = resampling_groups(sample, _MOST_GROUPS, seed)
-            self._table = _summable_exactly(group_totals(sample, cells.cuts, groups))
+            self._table = _summable_exactly(run(group_totals(sample, cells.cuts, groups)))
 
     def bootstrap(self, count: int) -> Cells:
         if self._table is None:

@@ -2,35 +2,61 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from rarescore.arrays import Floats
 from rarescore.inputs.rows import Batch
 from rarescore.inputs.sample import Sample
-from rarescore.measures.calibration import Fit
+from rarescore.measures.calibration import CALIBRATION, Fits
 from rarescore.tally.clusters import sizes_of
-from rarescore.tally.influence import variances_of_sums
+from rarescore.tally.influence import summed_squares
+from rarescore.tally.planner import Plan, Question, ask
 from rarescore.tally.probabilities import LogOdds, row_losses
 from rarescore.uncertainty.interval import Interval, tail_of
 
-NAMES = ("brier", "log_loss", "intercept", "slope", "in_the_large")
+
+@dataclass(frozen=True)
+class PositivesInfluence(Question[Floats]):
+    """The positives' weighted sum of each metric's influence."""
+
+    fits: Fits
+
+    def of_batch(self, sample: Sample, batch: Batch) -> Floats:
+        weights = sample.weights(batch) * sample.positives(batch)
+        return np.einsum("ij,j->i", _influence(sample, self.fits, batch), weights)
 
 
-def standard_errors(sample: Sample, line: Fit, shift: Fit) -> dict[str, float]:
-    total = sizes_of(sample).totals.sum()
+def _influence(sample: Sample, fits: Fits, batch: Batch) -> Floats:
+    """By metric and row. Over all the rows, each metric's sums to zero."""
+    odds = LogOdds.of(batch[sample.score], sample.positives(batch))
+    residuals = odds.residuals(*fits.line.parameters)
+    losses = row_losses(sample, batch) - np.nan_to_num(fits.losses, posinf=0)[:, None]
+    return np.array(
+        [
+            *losses / sizes_of(sample).totals.sum(),
+            *(residuals * (a + b * odds.values) for a, b in fits.line.inverse_information),
+            odds.residuals(*fits.shift.parameters) * fits.shift.inverse_information[0, 0],
+        ]
+    )
+
+
+def standard_errors(sample: Sample, fits: Fits) -> Plan[dict[str, float]]:
+    sizes, means = sizes_of(sample), None
+    if sample.stated_prevalence is not None:  # which fixes each class's total
+        positives = yield from ask(sample, PositivesInfluence(fits))
+        means = np.column_stack([-positives, positives]) / sizes.totals
 
     def influence(batch: Batch) -> Floats:
-        odds = LogOdds.of(sample, batch)
-        residuals = odds.residuals(*line.parameters)
-        return np.array(
-            [
-                *row_losses(sample, batch) / total,
-                *(residuals * (row[0] + row[1] * odds.values) for row in line.inverse_information),
-                odds.residuals(*shift.parameters) * shift.inverse_information[0, 0],
-            ]
-        )
+        values = _influence(sample, fits, batch)
+        if means is not None:
+            values -= means.take(sample.positives(batch).view(np.uint8), 1)
+        return values
 
-    return dict(zip(NAMES, np.sqrt(variances_of_sums(sample, influence)).tolist(), strict=True))
+    units = sizes.units.min()
+    variances = (yield from summed_squares(sample, influence)) * units / max(units - 1, 1)
+    return dict(zip(CALIBRATION, np.sqrt(variances).tolist(), strict=True))
 
 
 def calibration_interval(
@@ -39,9 +65,9 @@ def calibration_interval(
     from scipy.special import stdtrit
 
     margin = -stdtrit(max(sizes_of(sample).evidence.min() - 1, 1), tail_of(level)) * error
-    if name not in ("brier", "log_loss") or not value:
+    least, most = CALIBRATION[name].range
+    if least < 0 or not 0 < value < np.inf:
         return Interval.around(value, value - margin, value + margin, level, "sandwich")
     # A loss is positive and skewed, so its limits are set on the log scale.
     factor = np.exp(min(margin / value, 50))
-    high = min(value * factor, 1.0) if name == "brier" else value * factor
-    return Interval.around(value, value / factor, high, level, "sandwich")
+    return Interval.around(value, value / factor, min(value * factor, most), level, "sandwich")

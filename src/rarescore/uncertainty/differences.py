@@ -10,15 +10,18 @@ import numpy as np
 
 from rarescore.arrays import Floats
 from rarescore.inputs.sample import Sample
+from rarescore.measures import influence
+from rarescore.measures.ranking import RANKING
 from rarescore.measures.roc import roc_auc
 from rarescore.tally.clusters import sizes_of
 from rarescore.tally.counting import tally_of
 from rarescore.tally.influence import Influence, variances
+from rarescore.tally.planner import run
 from rarescore.tally.tally import Cells
-from rarescore.uncertainty import figures, influence
+from rarescore.uncertainty import ranking
 from rarescore.uncertainty.bootstrap import replicated
-from rarescore.uncertainty.figures import FIGURES, Estimate
 from rarescore.uncertainty.interval import tail_of
+from rarescore.uncertainty.ranking import Estimate
 
 # Two models may agree on every positive seen and still differ on the next. Each test adds the
 # variance of this fraction of one positive on which they do.
@@ -31,7 +34,10 @@ _FREEDOM_PER_ROW = 2 / 3
 
 @dataclass(frozen=True)
 class Difference:
-    """The first figure minus the second, its interval, and a two-sided test of no difference."""
+    """The first metric minus the second, and a two-sided test of no difference.
+
+    `low` and `high` are the limits of `difference` at confidence `level`.
+    """
 
     difference: float
     low: float
@@ -97,19 +103,19 @@ def paired_contrasts(
 
 
 def _variances_of_differences(first: Influence, second: Influence) -> list[float]:
-    return variances([first, second._replace(table=-second.table)]).tolist()
+    return run(variances([first, second._replace(table=-second.table)])).tolist()
 
 
 def _from_sampled_negatives(term: Influence) -> float:
     """Where negatives were sampled, a model may lead only because its worst one was left out."""
-    loss, fraction = figures.unseen_top_negative(tally_of(term.sample), sizes_of(term.sample))
+    loss, fraction = ranking.unseen_top_negative(tally_of(term.sample), sizes_of(term.sample))
     return _OF_THE_INTERVALS_ALLOWANCE * fraction * loss**2
 
 
-def figure_contrasts(first: Sample, second: Sample, names: Sequence[str]) -> dict[str, Contrast]:
+def ranking_contrasts(first: Sample, second: Sample, names: Sequence[str]) -> dict[str, Contrast]:
     tallies = tally_of(first), tally_of(second)
     differences = {
-        name: float(FIGURES[name].measure(tallies[0]) - FIGURES[name].measure(tallies[1]))
+        name: float(RANKING[name].formula(tallies[0]) - RANKING[name].formula(tallies[1]))
         for name in names
     }
     return paired_contrasts(_influence_on(first, names), _influence_on(second, names), differences)
@@ -117,7 +123,7 @@ def figure_contrasts(first: Sample, second: Sample, names: Sequence[str]) -> dic
 
 def _influence_on(sample: Sample, names: Sequence[str]) -> Influence:
     cells = Cells.of(tally_of(sample))
-    term = figures.influence_on(sample, names, cells)
+    term = ranking.influence_on(sample, names, cells)
     if "ks" in names:
         evidence = sizes_of(sample).evidence
         moving = influence.of_ks_with_moving_peak(cells, cells.tally(), *evidence)
@@ -156,7 +162,7 @@ def paired_delong(first: Sample, second: Sample, level: float) -> Difference:
 def paired_bootstrap(
     first: Sample, second: Sample, name: str, level: float, resamples: int, seed: int
 ) -> Difference:
-    measure = FIGURES[name].measure
+    measure = RANKING[name].formula
     one, other = (
         replicated(each, measure, resamples, seed, paired=True) for each in (first, second)
     )
@@ -168,7 +174,7 @@ def paired_bootstrap(
 
 def independent_delong(first: Sample, second: Sample, level: float) -> Difference:
     """With Welch's degrees of freedom, as pROC has it."""
-    spreads = np.array([figures.delong_variance(first), figures.delong_variance(second)])
+    spreads = np.array([ranking.delong_variance(first), ranking.delong_variance(second)])
     rows = np.array([first.rows.count, second.rows.count])
     freedom = spreads.sum() ** 2 / (spreads**2 / (rows - 1)).sum() if spreads.any() else np.inf
     difference = roc_auc(tally_of(first)) - roc_auc(tally_of(second))

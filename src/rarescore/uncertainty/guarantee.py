@@ -6,10 +6,11 @@ import numpy as np
 
 from rarescore.arrays import Array, Floats, ratio
 from rarescore.inputs.sample import Sample
-from rarescore.measures.confusion import Confusion
+from rarescore.measures.confusion import RATES, Confusion
 from rarescore.measures.thresholds import LIMITS, meets
 from rarescore.tally.clusters import sizes_of
 from rarescore.tally.counting import tally_of
+from rarescore.tally.planner import run
 from rarescore.tally.spread import squared_weights
 from rarescore.tally.tally import Cells
 from rarescore.uncertainty.rates import lower_share
@@ -28,7 +29,7 @@ class Bounds:
         tally = tally_of(sample)
         self._rule = rule
         self._totals = Confusion.at_cuts(tally)
-        running = np.cumsum(squared_weights(sample, Cells.of(tally)), axis=0)
+        running = np.cumsum(run(squared_weights(sample, Cells.of(tally))), axis=0)
         squares = Confusion.of(*running[1::2].T[::-1], *running[-1, ::-1])
         sizes = sizes_of(sample)
         is_uneven = (sizes.effective_rows / (sample.n_negative, sample.n_positive)).min() < 0.99
@@ -44,14 +45,15 @@ class Bounds:
 
     def at(self, cuts: Array, risk: float) -> Floats:
         """The worst value of the rate that the data leaves open."""
-        cells = {"precision": ("tp", "fp"), "recall": ("tp", "fn"), "fpr": ("tn", "fp")}
-        rate = LIMITS[self._rule][0]
+        rate = RATES[LIMITS[self._rule][0]]
+        assert rate.share is not None
+        is_floor = rate.better == "higher"
         part, rest = (
             (getattr(self._totals, cell)[cuts], getattr(self._units, cell)[cuts])
-            for cell in cells[rate]
+            for cell in (rate.share if is_floor else rate.share[::-1])
         )
         bound = lower_share(*part, *rest, risk * self._usable_risk)
-        return 1 - bound if rate == "fpr" else bound
+        return bound if is_floor else 1 - bound
 
     def passing(self, target: float, confidence: float) -> Array:
         """The cuts that can be promised to meet the target."""
@@ -72,4 +74,4 @@ class Bounds:
     def best_promise(self, confidence: float) -> float:
         risk = (1 - confidence) * (_RISK_TO_START if self._rule == "min_precision" else 1)
         bounds = self.at(np.arange(len(self._totals.tp)), risk)
-        return float(bounds.max() if LIMITS[self._rule][1] else bounds.min())
+        return float(bounds.min() if self._rule == "max_fpr" else bounds.max())

@@ -10,7 +10,7 @@ from rarescore.options import checked_share
 
 @dataclass(frozen=True)
 class Interval:
-    """A figure and the range in which its true value lies, at confidence `level`."""
+    """An `estimate`, and the limits within which its true value lies at confidence `level`."""
 
     estimate: float
     low: float

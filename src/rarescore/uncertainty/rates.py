@@ -7,36 +7,29 @@ from collections.abc import Callable
 import numpy as np
 
 from rarescore.arrays import Array, Floats, Numbers
-from rarescore.measures.confusion import Confusion
+from rarescore.measures.confusion import RATES, Confusion
 from rarescore.tally.spread import Spread
 from rarescore.uncertainty.interval import Interval, tail_of
 
 # A threshold's spread has two cells, flagged then not, so its totals flatten to this order.
 FP, TP, TN, FN = np.eye(4, dtype=bool).reshape(4, 2, 2)
-SHARES = {
-    "precision": (TP, FP),
-    "recall": (TP, FN),
-    "specificity": (TN, FP),
-    "fpr": (FP, TN),
-    "fnr": (FN, TP),
-    "npv": (TN, FN),
-}
-_RANGES = {"mcc": (-1.0, 1.0), "youden": (-1.0, 1.0), "lift": (0.0, np.inf)}
+_CELLS = {"fp": FP, "tp": TP, "tn": TN, "fn": FN}
 
 
-def confusion_of(totals: Floats) -> Confusion:
-    (fp, tp), (tn, fn) = totals
-    return Confusion(tp, fp, fn, tn)
+def cells_of_share(rate: str) -> list[Array]:
+    """The cell that the rate counts, and the other one under its line."""
+    return [_CELLS[cell] for cell in RATES[rate].share or ()]
 
 
 def rate_interval(spread: Spread, rate: str, level: float) -> Interval:
-    def figure(totals: Floats) -> Numbers:
-        return getattr(confusion_of(totals), rate)
+    def formula(totals: Floats) -> Numbers:
+        return RATES[rate].formula(Confusion.of_totals(totals))
 
-    if rate in SHARES:
-        limits = share_limits(spread, *SHARES[rate], tail_of(level))
-        return Interval.around(figure(spread.totals), *limits, level, "clopper-pearson")
-    return figure_interval(spread, figure, level, _RANGES.get(rate, (0.0, 1.0)))
+    if RATES[rate].interval == "counts":
+        return counts_interval(spread, formula, level, RATES[rate].range)
+    part, rest = cells_of_share(rate)
+    limits = share_limits(spread, part, rest, tail_of(level))
+    return Interval.around(formula(spread.totals), *limits, level, "clopper-pearson")
 
 
 def design_effect(spread: Spread, influence: Floats) -> float:
@@ -86,9 +79,9 @@ def lower_share(
     return rows * part_unit / (rows * part_unit + (1 - rows) * rest_unit)
 
 
-def figure_interval(
+def counts_interval(
     spread: Spread,
-    figure: Callable[[Floats], Numbers],
+    formula: Callable[[Floats], Numbers],
     level: float,
     bounds: tuple[float, float] = (-np.inf, np.inf),
 ) -> Interval:
@@ -97,11 +90,11 @@ def figure_interval(
     from scipy.special import gammaincinv
 
     tail, totals, units = tail_of(level), spread.totals, spread.row_weights
-    estimate = float(figure(totals))
+    estimate = float(formula(totals))
 
     def moves(changes: Floats) -> Floats:
         each = np.eye(totals.size).reshape(*totals.shape, -1) * changes[..., None]
-        return np.nan_to_num(figure(totals[..., None] + each) - estimate).reshape(totals.shape)
+        return np.nan_to_num(formula(totals[..., None] + each) - estimate).reshape(totals.shape)
 
     if spread.by_cluster is not None or spread.classes_fixed:
         units = units * design_effect(spread, moves(units / 1000) / units)

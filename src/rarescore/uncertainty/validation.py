@@ -10,12 +10,13 @@ import numpy as np
 from rarescore.arrays import Array, Floats
 from rarescore.inputs.sample import Sample
 from rarescore.measures.confusion import Confusion
+from rarescore.measures.influence import thinned
 from rarescore.measures.thresholds import first_best
 from rarescore.tally.counting import tally_of
 from rarescore.tally.order import cells_around
+from rarescore.tally.planner import run
 from rarescore.tally.tally import Cells
 from rarescore.uncertainty.bootstrap import MOST_CUTS, Resampler, at_stated_prevalence
-from rarescore.uncertainty.influence import thinned
 
 _RESAMPLES = 200
 _FOLDS, _REPEATS = 10, 20
@@ -30,7 +31,7 @@ class Trials(NamedTuple):
     held_out: Confusion
 
 
-class Validation(NamedTuple):
+class CrossValidated(NamedTuple):
     """The range of cuts chosen, in which None flags nothing, and the held-out counts."""
 
     loosest: Any
@@ -39,7 +40,9 @@ class Validation(NamedTuple):
     priced_counts: Confusion
 
 
-def validate(sample: Sample, priced: Sample, merits: Callable[[Confusion], Floats]) -> Validation:
+def validate(
+    sample: Sample, priced: Sample, merits: Callable[[Confusion], Floats]
+) -> CrossValidated:
     """Repeat the choice on resamples. `priced` has the weights that `merits` is judged on."""
     cuts = thinned(tally_of(priced), MOST_CUTS).cuts
     paired = priced.weight != sample.weight
@@ -53,7 +56,7 @@ def validate(sample: Sample, priced: Sample, merits: Callable[[Confusion], Float
         sums = (np.take_along_axis(cell, chosen, axis=0).sum() for cell in held_out)
         return Confusion(*(float(total) / _REPEATS for total in sums))
 
-    return Validation(
+    return CrossValidated(
         cuts[loosest - 1] if loosest else None,
         cuts[strictest - 1] if strictest else None,
         pooled(counted.held_out),
@@ -67,10 +70,10 @@ def _choices(merits: Callable[[Confusion], Floats], candidates: Confusion) -> Ar
 
 
 def _trials(sample: Sample, cuts: Array, paired: bool) -> Trials:
-    key = f"trials {sample.negative_factor!r} {sample.stated_prevalence!r}"
-    if not paired and key in sample.memo:
-        return sample.memo[key]
-    cells = cells_around(sample, cuts) if paired else thinned(tally_of(sample), MOST_CUTS)
+    key = Trials, sample.negative_factor, sample.stated_prevalence
+    if not paired and key in sample.answers.local:
+        return sample.answers.local[key]
+    cells = run(cells_around(sample, cuts)) if paired else thinned(tally_of(sample), MOST_CUTS)
     resampler = Resampler(sample, cells, seed=0, paired=paired)
     resampled, folds = resampler.bootstrap(_RESAMPLES), resampler.folds(_FOLDS, _REPEATS)
     training = Cells(
@@ -85,5 +88,5 @@ def _trials(sample: Sample, cuts: Array, paired: bool) -> Trials:
     tallies = replicates, training.tally(), folds.tally()
     trials = Trials(*(Confusion.candidates(tally, _AT_CUTS) for tally in tallies))
     if not paired:
-        sample.memo[key] = trials
+        sample.answers.local[key] = trials
     return trials

@@ -9,6 +9,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from rarescore.inputs.arrow import with_stated_type
 from rarescore.inputs.files.columns import TEXT_TYPES, BatchContext, CategoryColumn, StoredColumn
 from rarescore.inputs.files.parts import CopiedPart, Part
 from rarescore.inputs.files.reader import Reader, refusing_damage
@@ -21,12 +22,13 @@ class _ColumnarReader(Reader):
     def __init__(self, part: Part) -> None:
         self._part = part
         with refusing_damage(part), self._open() as stream:
-            schema = self._read_schema(stream)
+            schema = self._schema = self._read_schema(stream)
             self.names = schema.names
             self._types = dict(zip(self.names, schema.types, strict=True))
 
     def stored_type(self, name: str) -> pa.DataType:
-        kind = self._types[name]
+        field = self._schema.field(self.names.index(name))
+        kind = with_stated_type(pa.nulls(0, field.type), field).type
         return kind.value_type if pa.types.is_dictionary(kind) else kind
 
     def read(self, columns: Sequence[StoredColumn]) -> Iterator[list[pa.Array]]:

@@ -1,0 +1,151 @@
+"""More than two classes: each against the rest, and each against each."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rarescore.analysis.findings import about_dropped_rows, about_size
+from rarescore.analysis.model import Model
+from rarescore.analysis.statements import Finding, Statement, say
+from rarescore.arrays import Array, Floats
+from rarescore.errors import InputError, option, quoted
+from rarescore.inputs.admission import Admitted, Provenance
+from rarescore.inputs.sample import Sample
+from rarescore.inputs.source import listed
+from rarescore.measures.ranking import RANKING
+from rarescore.options import checked_share
+from rarescore.tally import classes
+from rarescore.tally.planner import ask, run
+from rarescore.tally.tally import Tally
+from rarescore.uncertainty import averages
+from rarescore.uncertainty.interval import Interval
+
+AVERAGES = ("macro", "weighted", "micro")
+AVERAGED = ("roc_auc", "average_precision")
+
+
+class ClassRow(NamedTuple):
+    label: Any
+    n_positive: int
+    prevalence: float
+    roc_auc: Interval
+    average_precision: Interval
+    ks: Interval
+
+
+@dataclass(frozen=True, eq=False)
+class Classes:
+    """Each label's model against the rest."""
+
+    models: Mapping[Any, Model]
+    provenance: Provenance
+
+    @classmethod
+    def of(cls, admitted: Admitted, labels: Sequence[Any], prevalence: object = None) -> Classes:
+        samples, provenance = admitted.samples, admitted.provenance
+        if prevalence is not None:
+            samples = classes.at_class_shares(samples, _checked_shares(prevalence, labels))
+        models = {
+            label: Model.of(sample, replace(provenance, pos_label=label, neg_label="rest"))
+            for label, sample in zip(labels, samples, strict=True)
+        }
+        return cls(models, provenance)
+
+    @property
+    def samples(self) -> list[Sample]:
+        return [model.sample for model in self.models.values()]
+
+    def roc_auc(self, multi_class: str, average: str | None) -> Any:
+        if multi_class == "ovr":
+            return self.averaged("roc_auc", average)
+        if multi_class != "ovo" or average not in AVERAGES[:2]:
+            raise InputError(
+                'Use multi_class="ovr", or "ovo" with average="macro" or "weighted", not '
+                f"{quoted(multi_class)} with {quoted(average)}."
+            )
+        weights = np.add.outer(*[self._weights(average)] * 2)
+        np.fill_diagonal(weights, 0)
+        return float(np.average(self._pairwise, weights=weights))
+
+    def averaged(self, metric: str, average: str | None) -> Any:
+        if average == "micro":
+            return float(RANKING[metric].formula(self._pooled))
+        values = np.array([model.value(metric) for model in self.models.values()])
+        if average is None:
+            return values
+        return float(np.average(values, weights=self._weights(average)))
+
+    @cached_property
+    def confusion(self) -> Array:
+        matrix = run(ask(self.samples[0], classes.ClassConfusion(self.samples)))
+        matrix.flags.writeable = False
+        return matrix
+
+    @property
+    def accuracy(self) -> float:
+        return float(self.confusion.trace() / self.confusion.sum())
+
+    def interval(self, metric: str, level: float = 0.95) -> Interval:
+        if metric == "accuracy":
+            return averages.accuracy_interval(self.samples, level)
+        if metric not in AVERAGED:
+            raise InputError(
+                f"There is no interval for {quoted(metric)}. Use accuracy, {', '.join(AVERAGED)}."
+            )
+        value = self.averaged(metric, "macro")
+        return averages.macro_estimate(self.samples, metric, value).interval(level)
+
+    @cached_property
+    def rows(self) -> list[ClassRow]:
+        return [
+            ClassRow(label, model.sample.n_positive, model.prevalence, *model.compared())
+            for label, model in self.models.items()
+        ]
+
+    @cached_property
+    def findings(self) -> tuple[Finding, ...]:
+        rarest = min(self.samples, key=lambda sample: sample.n_positive)
+        few = [finding for finding in about_size(rarest) if finding.code == "few_positives"]
+        return (*few, *about_dropped_rows(self.provenance.n_dropped))
+
+    def verdict(self) -> Iterator[Statement]:
+        yield say("verdict.accuracy", count=len(self.models), accuracy=self.accuracy)
+        yield say("verdict.macro", **{name: self.averaged(name, "macro") for name in AVERAGED})
+        row = min(self.rows, key=lambda row: row.average_precision.estimate)
+        area = row.average_precision.estimate
+        yield say(
+            "verdict.hardest", label=row.label, average_precision=area, prevalence=row.prevalence
+        )
+
+    def _weights(self, average: str | None) -> Floats:
+        if average not in AVERAGES:
+            raise InputError(
+                f"{option('average', average)} is not valid; use {', '.join(AVERAGES)} or None."
+            )
+        return np.array(
+            [m.prevalence if average == "weighted" else 1.0 for m in self.models.values()]
+        )
+
+    @cached_property
+    def _pooled(self) -> Tally:
+        return classes.pooled_tally(self.samples)
+
+    @cached_property
+    def _pairwise(self) -> Floats:
+        return classes.pairwise_aucs(self.samples)
+
+
+def _checked_shares(prevalence: object, labels: Sequence[Any]) -> list[float]:
+    if isinstance(prevalence, Mapping) and set(prevalence) == set(labels):
+        shares = [checked_share("prevalence", prevalence[label]) for label in labels]
+        if abs(sum(shares) - 1) < 0.01:
+            return shares
+    raise InputError(
+        f"With many classes, prevalence is a dict of a share for each of {listed(labels)}, which "
+        "sum to 1."
+    )

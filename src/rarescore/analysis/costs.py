@@ -1,0 +1,86 @@
+"""What errors cost: one price for each kind, or a price for each row."""
+
+from __future__ import annotations
+
+from functools import partial
+from numbers import Real
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rarescore.arrays import Floats
+from rarescore.errors import InputError, option, quoted
+from rarescore.inputs.rows import Batch
+from rarescore.inputs.sample import Sample
+from rarescore.measures.thresholds import Prices
+from rarescore.options import checked_amount
+from rarescore.tally.counting import share_negatives
+from rarescore.tally.planner import Question, ask, run
+
+_PRICES, _PRICED = "price", "priced weight"
+
+
+class Costs(NamedTuple):
+    """Prices for each row are folded into the weights of `sample`, so the same tally sums them."""
+
+    sample: Sample
+    prices: Prices
+    settings: dict[str, Any]
+
+    def for_model(self, model: Sample) -> Costs:
+        """The same costs for another model on the same rows."""
+        if self.sample.weight != _PRICED:
+            return self._replace(sample=model)
+        return self._replace(sample=self.sample.with_columns(score=model.score, scale=model.scale))
+
+
+def costs_of(sample: Sample, cost_fp: object, cost_fn: object) -> Costs | None:
+    given = {"cost_fp": cost_fp, "cost_fn": cost_fn}
+    if cost_fp is None and cost_fn is None:
+        return None
+    if cost_fp is None or cost_fn is None:
+        raise InputError(
+            f"Give both {option('cost_fp')} and {option('cost_fn')}: the cost of a false alarm "
+            "and that of a missed positive."
+        )
+    rows, prices = sample.rows, {}
+    settings: dict[str, Any] = {}
+    for keyword, cost in given.items():
+        if isinstance(cost, Real):
+            settings[keyword] = prices[keyword] = checked_amount(keyword, cost)
+        else:
+            rows = rows.with_numbers(keyword, cost, "costs")
+            settings[keyword] = cost if isinstance(cost, str) else "per row"
+    if len(prices) == len(given):
+        return Costs(sample, Prices(*prices.values()), settings)
+
+    row_prices = partial(_row_prices, sample.positive, prices)
+    rows = rows.derive(_PRICES, row_prices)
+    if bad := run(ask(sample.with_columns(rows=rows), UnpricedRows())):
+        named = " and ".join(quoted(settings[key]) for key in given if key not in prices)
+        raise InputError(
+            f"The cost is missing, negative or infinite for {bad:,} of the rows that it applies "
+            f"to ({named}). Give each a cost of zero or more."
+        )
+    rows = rows.derive(_PRICED, partial(_priced_weights, sample.weight))
+    # A stated prevalence fixes each class's number of rows, not what they cost.
+    priced = sample.with_columns(rows=rows, weight=_PRICED, stated_prevalence=None)
+    if "cost_fp" in prices:  # the negatives need no second sort: they are all priced alike
+        share_negatives(priced, sample, prices["cost_fp"])
+    return Costs(priced, Prices(1.0, 1.0), settings)
+
+
+class UnpricedRows(Question[int]):
+    def of_batch(self, sample: Sample, batch: Batch) -> int:
+        return batch.size - int(np.count_nonzero((batch[_PRICES] >= 0) & (batch[_PRICES] < np.inf)))
+
+
+def _row_prices(positive: str, prices: dict[str, float], batch: Batch) -> Floats:
+    missed, false_alarm = (
+        prices[key] if key in prices else batch[key] for key in ("cost_fn", "cost_fp")
+    )
+    return np.where(batch[positive], missed, false_alarm)
+
+
+def _priced_weights(weight: str | None, batch: Batch) -> Floats:
+    return batch[_PRICES] if weight is None else batch[_PRICES] * batch[weight]

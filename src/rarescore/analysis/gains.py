@@ -1,0 +1,72 @@
+"""The gains table."""
+
+from __future__ import annotations
+
+import operator
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rarescore.analysis.bands import Bands, band_cuts, bands_around
+from rarescore.analysis.model import Model
+from rarescore.measures.confusion import Confusion
+from rarescore.tally.planner import Plan
+from rarescore.uncertainty.interval import Interval
+
+# The chance of marking any break in a table whose true rates never rise.
+_FALSE_BREAKS = 0.05
+
+
+class GainsBand(NamedTuple):
+    band: int
+    score_min: Any
+    score_max: Any
+    rows: float
+    positives: float
+    rate: Interval
+    cumulative_share: float
+    capture: Interval
+    lift: Interval
+    cumulative_lift: float
+    ks: float
+    rank_break: bool
+
+
+def gains_bands(model: Model, bins: object = None) -> Plan[list[GainsBand]]:
+    cuts, count = yield from band_cuts(model.sample, 10 if bins is None else bins)
+    bands = yield from bands_around(model.sample, cuts, count)
+    running = np.cumsum(bands.spread.totals, axis=0)
+    total, every_positive = running[-1].sum(), np.s_[:, 1]
+
+    def row(band: int) -> GainsBand:
+        held, (fp, tp) = bands.contents[band], running[band]
+        down_to_here = Confusion.of(tp, fp, *running[-1, ::-1])
+        return GainsBand(
+            band + 1,
+            *held,
+            bands.rate(band),
+            down_to_here.flagged / total,
+            bands.share(np.s_[: band + 1, 1], every_positive),
+            bands.share((band, 1), every_positive).rescaled(partial(operator.mul, total / held[2])),
+            down_to_here.lift,
+            abs(down_to_here.youden),
+            _breaks_rank_order(bands, band),
+        )
+
+    return [row(band) for band in range(len(running))]
+
+
+def _breaks_rank_order(bands: Bands, band: int) -> bool:
+    """Whether this band's rate is above that of the riskier one before it, beyond noise."""
+    if not band:
+        return False
+    (negatives_before, positives_before), (negatives, positives) = bands.spread.totals[band - 1 :][
+        :2
+    ]
+    if positives * negatives_before <= positives_before * negatives:
+        return False
+    tail = _FALSE_BREAKS / (len(bands.starts) - 1)
+    own, before = bands.rate(band, tail), bands.rate(band - 1, tail)
+    margin = np.hypot(own.estimate - own.low, before.high - before.estimate)
+    return bool(own.estimate - before.estimate > margin)

@@ -1,0 +1,43 @@
+"""Tests between every pair of models or segments."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from itertools import combinations
+from typing import Any, NamedTuple
+
+from rarescore.measures.declared import METRICS
+from rarescore.uncertainty.differences import Difference, holm
+
+SIGNIFICANT = 0.05
+
+
+class PairTest(NamedTuple):
+    """`better` is None where the data cannot tell."""
+
+    first: Any
+    second: Any
+    metric: str
+    difference: float
+    low: float
+    high: float
+    statistic: float
+    p_value: float
+    p_adjusted: float
+    method: str
+    better: Any
+
+
+def pair_tests(
+    names: Sequence[Any], test: Callable[[Any, Any], Mapping[str, Difference]]
+) -> list[PairTest]:
+    """Holm's correction spans every pair and metric, as a verdict may rest on any."""
+    tests = [(*pair, *each) for pair in combinations(names, 2) for each in test(*pair).items()]
+    corrected = holm([found.p_value for *_, found in tests]).tolist()
+    rows = []
+    for (first, second, metric, found), p in zip(tests, corrected, strict=True):
+        leader = first if (found.difference > 0) == (METRICS[metric].better == "higher") else second
+        numbers = found.difference, found.low, found.high, found.statistic, found.p_value, p
+        better = leader if p < SIGNIFICANT else None
+        rows.append(PairTest(first, second, metric, *numbers, found.method, better))
+    return rows

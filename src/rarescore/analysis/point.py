@@ -1,0 +1,175 @@
+"""One threshold, and what happens there."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from numbers import Real
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rarescore.analysis.choosing import Choice, choose
+from rarescore.analysis.costs import Costs, costs_of
+from rarescore.analysis.model import Model
+from rarescore.analysis.threshold_text import threshold_texts
+from rarescore.arrays import Floats
+from rarescore.errors import InputError, option, quoted
+from rarescore.measures.confusion import RATES, ClassRates, Confusion, class_report
+from rarescore.measures.thresholds import MONEY
+from rarescore.tally.flagging import spread_at, totals_at
+from rarescore.tally.planner import Plan, run, together
+from rarescore.tally.spread import Spread
+from rarescore.uncertainty.interval import Interval
+from rarescore.uncertainty.rates import counts_interval, rate_interval
+from rarescore.uncertainty.validation import validate
+
+COUNTS = (*Confusion._fields, "flagged")
+
+
+class OutOfSample(NamedTuple):
+    precision: float
+    recall: float
+    fpr: float
+    f1: float
+    cost: float | None
+
+
+class Validation(NamedTuple):
+    """The 95% range of a threshold that the labels chose, and its cross-validated rates."""
+
+    threshold_low: Any
+    threshold_high: Any
+    out_of_sample: OutOfSample
+
+
+@dataclass(frozen=True, eq=False)
+class OperatingPoint:
+    """`priced_totals` are the `totals` with each row's price folded into its weight."""
+
+    model: Model
+    choice: Choice
+    costs: Costs | None
+    threshold: Any
+    totals: Floats
+    priced_totals: Floats | None
+
+    @property
+    def counts(self) -> Confusion:
+        return Confusion.of_totals(self.totals)
+
+    def value(self, name: str) -> Any:
+        """A count, a rate, or a sum of money, which is None without costs."""
+        if name in MONEY:
+            return self.costs and float(self._money(name, self.priced_totals))
+        value = float(getattr(self.counts, name))
+        return int(value) if name in COUNTS and self.model.sample.counts_rows else value
+
+    def class_report(self) -> list[ClassRates]:
+        matrix, provenance = self.counts.matrix(), self.model.provenance
+        matrix = matrix.astype(int) if self.model.sample.counts_rows else matrix
+        return class_report(matrix, (provenance.pos_label, provenance.neg_label))
+
+    def text(self) -> Plan[str | None]:
+        """The threshold in as few digits as keep these counts."""
+        if self.choice.rule in ("threshold", "default") or self.threshold is None:
+            return None if self.threshold is None else repr(self.threshold)
+        return (yield from threshold_texts(self.model.sample, np.array([self.choice.cut])))[0]
+
+    def spread(self, *, priced: bool = False) -> Plan[Spread]:
+        if not priced:
+            return spread_at(self.model.sample, self.choice.cut, self.totals)
+        if self.costs is None or self.priced_totals is None:
+            raise InputError(
+                f"This point has no costs. Give {option('cost_fp')} and {option('cost_fn')}."
+            )
+        return spread_at(self.costs.sample, self.choice.cut, self.priced_totals)
+
+    def interval(self, name: str, spread: Spread, level: float = 0.95) -> Interval:
+        if name in RATES:
+            return rate_interval(spread, name, level)
+        return counts_interval(
+            spread, lambda totals: self._money(name, totals), level, MONEY[name].range
+        )
+
+    @cached_property
+    def validation(self) -> Validation | None:
+        if self.choice.merits is None:
+            return None
+        sample, costs = self.model.sample, self.costs if self.choice.rule == "cost" else None
+        trial = validate(sample, costs.sample if costs else sample, self.choice.merits)
+        # None, flagging nothing, lies beyond the strictest score.
+        cuts = trial.loosest, trial.strictest, self.choice.cut
+        ends = sorted(cuts, key=lambda end: (end is None, end or 0))[::2]
+        low, high = map(sample.scale.score, ends[::-1] if sample.scale.lower else ends)
+        rates = {name: float(getattr(trial.counts, name)) for name in OutOfSample._fields[:-1]}
+        cost = costs.prices.cost(trial.priced_counts) if costs else None
+        return Validation(low, high, OutOfSample(**rates, cost=cost))
+
+    def _money(self, name: str, totals: Any) -> Any:
+        return MONEY[name].formula((self.costs and self.costs.prices, Confusion.of_totals(totals)))
+
+
+def point_of(
+    model: Model, choice: Choice, costs: Costs | None = None, threshold: Any = None
+) -> Plan[OperatingPoint]:
+    totals = yield from totals_at(model.sample, choice.cut)
+    priced = None if costs is None else (yield from totals_at(costs.sample, choice.cut))
+    threshold = model.sample.scale.score(choice.cut) if threshold is None else threshold
+    return OperatingPoint(model, choice, costs, threshold, totals, priced)
+
+
+def point_at(
+    model: Model, threshold: Any, costs: Costs | None = None, rule: str = "threshold"
+) -> Plan[OperatingPoint]:
+    if isinstance(threshold, np.generic):
+        threshold = threshold.item()
+    is_number = isinstance(threshold, Real) and threshold == threshold
+    if threshold is not None and not is_number:
+        raise InputError(
+            f"The threshold is {quoted(threshold)}; give a number, or None to flag nothing."
+        )
+    cut = None if threshold is None else model.sample.scale.cut(threshold)
+    return point_of(model, Choice(rule, cut), costs, threshold)
+
+
+def chosen_points(models: Mapping[Any, Model], **rule: Any) -> dict[Any, OperatingPoint]:
+    """Each model's point under the keywords of `choose`. Costs are read once for all."""
+    given = {keyword: value for keyword, value in rule.items() if value is not None}
+    first = next(iter(models.values())).sample
+    shared = costs_of(first, given.pop("cost_fp", None), given.pop("cost_fn", None))
+    points = {}
+    for name, model in models.items():
+        costs = shared if model.sample is first else shared and shared.for_model(model.sample)
+        points[name] = run(point_of(model, choose(model.sample, costs, given), costs))
+    return points
+
+
+def best_point(model: Model, rate: str, costs: Costs | None = None) -> OperatingPoint:
+    return run(point_of(model, choose(model.sample, None, {"maximize": rate}), costs))
+
+
+def leading_point(model: Model, threshold: Any) -> OperatingPoint:
+    """The user's point or number, or else the K-S point."""
+    if threshold is None:
+        return best_point(model, "youden")
+    if not isinstance(threshold, OperatingPoint):
+        return run(point_at(model, threshold))
+    # Another model's cut and costs are not on this one's scale or rows.
+    return threshold if threshold.model is model else run(point_at(model, threshold.threshold))
+
+
+class PointSummary(NamedTuple):
+    point: OperatingPoint
+    threshold_text: str | None
+    intervals: dict[str, Interval]
+
+
+def summarize_point(point: OperatingPoint) -> Plan[PointSummary]:
+    text, spread, priced = yield from together(
+        point.text(), point.spread(), point.costs and point.spread(priced=True)
+    )
+    intervals = {name: point.interval(name, spread) for name in RATES}
+    intervals |= {name: point.interval(name, priced) for name in MONEY if priced}
+    return PointSummary(point, text, intervals)

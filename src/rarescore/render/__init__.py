@@ -1,0 +1,1 @@
+"""Each output walks a report, and knows no kind of result."""

@@ -1,0 +1,55 @@
+"""Figures as files. The same report gives the same bytes, whatever the user's settings."""
+
+from __future__ import annotations
+
+import io
+import threading
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import matplotlib as mpl
+from matplotlib import style
+from matplotlib.figure import Figure
+
+from rarescore.render.plots.draw import fill_overview
+from rarescore.render.plots.fonts import Fonts
+from rarescore.report.report import Report
+from rarescore.report.writer import Writer
+
+_SETTINGS: dict[str, Any] = {
+    "svg.hashsalt": "rarescore",  # else ids are random
+    "svg.fonttype": "none",  # text stays text, to be searched and edited
+    "pdf.fonttype": 42,  # journals refuse Type 3 fonts
+}
+_UNDATED: dict[str, dict[str, None]] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
+_settings_in_use = threading.Lock()
+
+
+@contextmanager
+def own_settings() -> Iterator[None]:
+    """matplotlib takes these only from its global settings, so threads must take turns."""
+    with _settings_in_use, style.context(["default", _SETTINGS]), warnings.catch_warnings():
+        # Only SVG text reaches matplotlib with missing glyphs, and the viewer draws that.
+        warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not")
+        yield
+
+
+def render(report: Report, lang: str, log_fpr: bool, file_format: str) -> bytes:
+    with own_settings():
+        write, figure = Writer(lang, log_fpr=log_fpr), Figure()
+        fonts = Fonts(write, for_browser=file_format == "svg")
+        fill_overview(figure, report.overview, write, fonts)
+        if fonts.uses_cjk_font:
+            # Most are OpenType CFF fonts, which matplotlib would mislabel as TrueType.
+            mpl.rcParams["pdf.fonttype"] = 3
+        return rendered(figure, file_format)
+
+
+def rendered(figure: Figure, file_format: str) -> bytes:
+    buffer = io.BytesIO()
+    # In an SVG, the resolution is only that of a large confusion matrix.
+    dpi = 100 if file_format == "svg" else 200
+    figure.savefig(buffer, format=file_format, dpi=dpi, metadata=_UNDATED.get(file_format))
+    return buffer.getvalue()

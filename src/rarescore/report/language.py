@@ -1,0 +1,74 @@
+"""The message catalogue: one file a language under messages/, all with the same keys."""
+
+from __future__ import annotations
+
+import tomllib
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+from string import Formatter
+from typing import Any
+
+from rarescore.analysis.statements import Finding, Statement
+from rarescore.errors import InputError, option, quoted
+from rarescore.report.formats import formatted, printable
+
+LANGUAGES = ("en", "zh-TW", "zh-CN")
+
+
+class Words(Formatter):
+    """One language's messages. Call it with a key, such as "column.recall", and the values.
+
+    A placeholder names its style: `{ks:figure}`, `{model:name}`, or `{rows:row|rows}`. A list is
+    joined as "a, b and c". The language may be in any letter case, with a hyphen or an underscore.
+    """
+
+    def __init__(self, lang: str) -> None:
+        known = {name.lower(): name for name in LANGUAGES}.get(str(lang).lower().replace("_", "-"))
+        if known is None:
+            choices = ", ".join(option("lang", name) for name in LANGUAGES)
+            raise InputError(
+                f"There are no messages in the language {quoted(lang)}. Use one of {choices}."
+            )
+        self.lang, self.messages = known, _catalogue(known)
+
+    def __call__(self, key: str, /, **values: Any) -> str:
+        return self.vformat(self.messages[key], (), values)
+
+    def format_field(self, value: Any, format_spec: str) -> str:
+        if isinstance(value, list):
+            *others, last = (self.format_field(item, format_spec) for item in value)
+            return self("join.comma").join(others) + self("join.and") + last if others else last
+        if isinstance(value, Statement):
+            return self.statement(value)
+        if "|" in format_spec:
+            return format_spec.split("|")[bool(value != 1)]
+        if format_spec == "other_direction":
+            return option("direction", "lower" if value == "higher" else "higher")
+        return quoted(str(value)) if format_spec == "name" else formatted(value, format_spec)
+
+    def statement(self, statement: Statement) -> str:
+        return self(statement.code, **statement.values)
+
+    def paragraph(self, statements: Iterable[Statement]) -> str:
+        return self("join.sentences").join(map(self.statement, statements))
+
+    def finding(self, finding: Finding) -> str:
+        return self(f"finding.{finding.code}_{finding.variant}".rstrip("_"), **finding.values)
+
+    def name(self, name: object, longest: int = 28) -> str:
+        """A user's name for something, short enough for a legend or a tick."""
+        return self.statement(name) if isinstance(name, Statement) else printable(name, longest)
+
+    def named(self, name: object, text: str) -> str:
+        return text if name is None else self("join.label", label=self.name(name), text=text)
+
+    def qualified(self, text: str, qualifier: str | None) -> str:
+        return self("join.qualified", text=text, qualifier=qualifier) if qualifier else text
+
+
+@cache
+def _catalogue(lang: str) -> dict[str, str]:
+    text = (Path(__file__).parent / "messages" / f"{lang}.toml").read_text(encoding="utf-8")
+    groups = tomllib.loads(text).items()
+    return {f"{group}.{key}": each for group, messages in groups for key, each in messages.items()}

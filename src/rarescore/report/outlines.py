@@ -1,0 +1,199 @@
+"""The sections and plots of each kind of result that is more, or less, than one model."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cache
+from typing import Any
+
+from rarescore.analysis.calibration import Calibrated
+from rarescore.analysis.classes import AVERAGED, Classes
+from rarescore.analysis.comparison import Rivals
+from rarescore.analysis.demo import Experiment
+from rarescore.analysis.model import Model
+from rarescore.analysis.point import OperatingPoint, leading_point, summarize_point
+from rarescore.analysis.segments import Segmentation
+from rarescore.analysis.stability import Drift
+from rarescore.analysis.statements import say
+from rarescore.inputs.checks import score_key
+from rarescore.report.charts import COLOURS, Plot
+from rarescore.report.confusion import Matrix, confusion_chart, matrix_at
+from rarescore.report.interval_charts import Estimates, estimates_chart
+from rarescore.report.model_outline import model_plots, model_report, stops_at
+from rarescore.report.report import Outline, Report, Scope, Section
+from rarescore.report.sections.calibration import CalibrationSection
+from rarescore.report.sections.classes import AveragesSection, ClassesSection, PredictionsSection
+from rarescore.report.sections.curves import CurvesSection, overlaid, three_curves
+from rarescore.report.sections.demo import AtHalfSection, LessonSection
+from rarescore.report.sections.differences import DifferencesSection
+from rarescore.report.sections.explorer import ExplorerSection
+from rarescore.report.sections.models import ModelsSection
+from rarescore.report.sections.points import ModelPointsSection
+from rarescore.report.sections.segments import SegmentsSection
+from rarescore.report.sections.source import SourceSection
+from rarescore.report.sections.stability import PsiSection, StabilitySection
+from rarescore.tally.planner import run
+
+# More curves than this on one chart cannot be told apart.
+_MOST_DRAWN = len(COLOURS)
+
+
+def comparison_outline(rivals: Rivals, rule: Mapping[str, Any]) -> Outline:
+    own = rivals.points(**rule)
+    points = {name: leading_point(model, own.get(name)) for name, model in rivals.ranked.items()}
+    drawn = dict(list(points.items())[:_MOST_DRAWN])
+    (name, best), *_ = points.items()
+    differences = cache(lambda: DifferencesSection(rivals.tests(own)))
+
+    def report(scope: Scope) -> Report:
+        members = {
+            n: model_report(points[n], "evaluation", {}, Scope.SUMMARY) for n in rivals.models
+        }
+        summaries = {name: run(summarize_point(point)) for name, point in points.items()}
+        source = SourceSection.of(best.model, rivals.findings, scores=list(rivals.models))
+        first = [source, ModelsSection(rivals, members), differences()]
+        last = [ModelPointsSection(summaries, is_asked_for=bool(own))]
+        curves = run(three_curves(drawn if scope else {}))
+        charts = [CurvesSection(curves, len(points)), *_explorer(best, curves, scope, name)]
+        ranks = Plot(
+            estimates_chart, [(None, Estimates(rivals.rows(), "model", "average_precision"))]
+        )
+        gaps = differences().plot("average_precision" if len(points) > 3 else None)
+        verdict = tuple(rivals.verdict(differences().tests))
+        sections = [*first, *last], [*first, *charts, *last]
+        overview = [curves[:2], [ranks, gaps]]
+        return Report("comparison", verdict, *sections, paths, overview, curves, members)
+
+    paths = best.model.provenance.paths
+    plots = {"differences": lambda: differences().plot(), **model_plots(lambda: drawn)}
+    return Outline(report, plots, paths)
+
+
+def segments_outline(parts: Segmentation) -> Outline:
+    whole, paths = parts.point.model, parts.point.model.provenance.paths
+    section = cache(lambda: SegmentsSection(run(SegmentsSection.analyse(parts.point, parts)), True))
+
+    def drawn() -> dict[Any, OperatingPoint]:
+        text, threshold = section().values.threshold_text, parts.point.threshold
+        # The threshold's short spelling gives the same counts, and suits a legend.
+        shared = float(text) if text and isinstance(threshold, float) else threshold
+        return _largest(parts.models, shared)
+
+    def report(scope: Scope) -> Report:
+        sections = [SourceSection.of(whole), section()]
+        curves = run(three_curves(drawn() if scope else {}))
+        everything = sections + [CurvesSection(curves, len(parts.rows))] * bool(curves)
+        overview = [section().plots()[:2], curves[:2]]
+        return Report(
+            "segments", tuple(parts.verdict()), sections, everything, paths, overview, curves
+        )
+
+    return Outline(report, {"segments": lambda: section().plots()[0], **model_plots(drawn)}, paths)
+
+
+def classes_outline(classes: Classes) -> Outline:
+    first, origin = next(iter(classes.models.values())), classes.provenance
+
+    def predictions() -> PredictionsSection:
+        return PredictionsSection(Matrix(tuple(classes.models), classes.confusion))
+
+    def report(scope: Scope) -> Report:
+        scores = [origin.names.get(sample.score) for sample in classes.samples]
+        source = SourceSection.of(first, classes.findings, scores=scores if any(scores) else None)
+        values = {key: source.values[key] for key in ("n_dropped", "direction")}
+        source = replace(source, values={"n_rows": first.sample.rows.count, **values})
+        averages = AveragesSection(
+            {name: classes.interval(name) for name in (*AVERAGED, "accuracy")}
+        )
+        top, last = [source, averages, ClassesSection(classes)], predictions()
+        curves = run(three_curves(_largest(classes.models) if scope else {}))
+        sections = [*top, last], [*top, CurvesSection(curves, len(classes.models)), last]
+        overview = [curves[:2], [top[-1].plots()[1], *last.plots()]]
+        return Report(
+            "multiclass", tuple(classes.verdict()), *sections, origin.paths, overview, curves
+        )
+
+    plots = model_plots(lambda: _largest(classes.models))
+    return Outline(report, {**plots, "confusion": lambda: predictions().plots()[0]}, origin.paths)
+
+
+def stability_outline(drift: Drift) -> Outline:
+    (reference, current), bins = drift.provenances, StabilitySection(drift)
+    names = {"reference": reference.file, "current": current.file}
+    rows = {"n_reference": drift.rows[0], "n_current": drift.rows[1], "n_dropped": drift.n_dropped}
+    source = SourceSection(
+        {**names, "score": reference.names.get(score_key(0))}, rows, drift.findings
+    )
+    sections, paths = [source, PsiSection(drift), bins], (*reference.paths, *current.paths)
+
+    def report(scope: Scope) -> Report:
+        return Report(
+            "stability", tuple(drift.verdict()), sections, sections, paths, [bins.plots()]
+        )
+
+    return Outline(report, {"stability": lambda: bins.plots()[0]}, paths)
+
+
+def calibration_outline(fit: Calibrated) -> Outline:
+    own, paths = CalibrationSection(fit, is_subject=True), fit.model.provenance.paths
+    sections = [SourceSection.of(fit.model, fit.findings), own]
+    report = Report("calibration", fit.verdict, sections, sections, paths, [own.plots()])
+    return Outline(lambda scope: report, {"calibration": lambda: own.plots()[0]}, paths)
+
+
+def demo_outline(experiment: Experiment) -> Outline:
+    sets = {key: getattr(experiment, key) for key in Experiment._fields[:2]}
+    named = {say(f"word.{key}"): point for key, point in sets.items()}
+
+    def each_alone(plot: Plot, kind: str) -> list[Plot]:
+        return [
+            Plot(
+                plot.draw, [(None, values)], say("join.label", label=name, text=say(f"plot.{kind}"))
+            )
+            for name, values in plot.items
+        ]
+
+    def bare(plot: Plot, title: str, **changes: Any) -> Plot:
+        """Bands would only blur the point."""
+        items = [(name, curve._replace(limits=None, **changes)) for name, curve in plot.items]
+        return Plot(plot.draw, items, say(title))
+
+    def report(scope: Scope) -> Report:
+        members = {
+            key: model_report(point, "evaluation", {}, Scope.SUMMARY) for key, point in sets.items()
+        }
+        verdict = tuple(experiment.verdict())
+        top = [SourceSection.of(experiment.original.model), LessonSection(verdict, members)]
+        roc, pr, ks = curves = run(three_curves(named))
+        small = bare(run(three_curves({None: experiment.small}))[0], "plot.stepped_roc", mark=None)
+        first, gaps = (
+            [bare(roc, "plot.demo_roc"), bare(pr, "plot.demo_pr"), small],
+            each_alone(ks, "ks"),
+        )
+        matrices = each_alone(run(overlaid(confusion_chart, matrix_at, named)), "confusion")
+        at_half = AtHalfSection(dict(zip(sets, matrices, strict=True)))
+        charts = [
+            CurvesSection(first + gaps),
+            at_half,
+            *_explorer(experiment.original, curves, scope),
+        ]
+        return Report(
+            "demo", verdict, [*top, at_half], top + charts, (), [first, matrices + gaps], curves
+        )
+
+    return Outline(report, model_plots(lambda: named), ())
+
+
+def _explorer(
+    point: OperatingPoint, curves: Sequence[Plot], scope: Scope, name: Any = None
+) -> list[Section]:
+    return (
+        [ExplorerSection(point, run(stops_at(point)), curves, name)] if scope == Scope.FULL else []
+    )
+
+
+def _largest(models: Mapping[Any, Model], threshold: Any = None) -> dict[Any, OperatingPoint]:
+    """The points of those with the most positives, in their own order."""
+    largest = sorted(models, key=lambda name: -models[name].sample.n_positive)[:_MOST_DRAWN]
+    return {name: leading_point(models[name], threshold) for name in models if name in largest}

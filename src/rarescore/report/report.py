@@ -1,0 +1,144 @@
+"""A report is a verdict, findings and a list of sections. Every output is made from one."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import IntEnum
+from pathlib import Path
+from typing import Any, ClassVar, NamedTuple
+
+from rarescore.analysis.statements import Finding, Verdict
+from rarescore.report.charts import Chart, Plot
+from rarescore.report.tables import Table
+from rarescore.report.writer import Writer
+
+
+class Scope(IntEnum):
+    """How much an output shows, and so how much has to be worked out."""
+
+    SUMMARY = 0
+    FIGURE = 1
+    FULL = 2
+
+
+class Controls(NamedTuple):
+    """A threshold that the reader can move. Each chart comes with its markers' x and y by stop."""
+
+    charts: Mapping[str, tuple[Chart, Mapping[str, tuple[Any, Any]]]]
+    readouts: Mapping[str, str]
+    data: Mapping[str, Any]
+
+
+class Section:
+    """Each method is one thing that a section may add to a report."""
+
+    # The key of its heading, and its anchor. Sections without one open the page.
+    name: ClassVar[str] = ""
+
+    def json(self) -> Mapping[str, Any]:
+        """Keys of the document. A list of named tuples becomes a table."""
+        return {}
+
+    def metrics(self) -> Mapping[str, Any]:
+        """The intervals and numbers that a requirement may name."""
+        return {}
+
+    def findings(self) -> Sequence[Finding]:
+        return ()
+
+    def facts(self, write: Writer) -> Mapping[str, str]:
+        return {}
+
+    def remarks(self, write: Writer) -> Iterable[str]:
+        """Listed after the findings."""
+        return ()
+
+    def lead(self, write: Writer) -> str:
+        return write(f"lead.{self.name}")
+
+    def tables(self, write: Writer) -> Iterable[Table]:
+        return ()
+
+    def plots(self) -> Sequence[Plot]:
+        return ()
+
+    def controls(self, write: Writer) -> Controls | None:
+        return None
+
+    def omissions(self, write: Writer) -> Iterable[str]:
+        return ()
+
+    def methods(self, write: Writer) -> Iterable[str]:
+        return ()
+
+    def interval_methods(self) -> Mapping[str, str]:
+        return {}
+
+
+@dataclass(frozen=True)
+class Report:
+    """`sections` were asked for, and a page or workbook shows `every_section`.
+
+    `overview` has the rows of a saved figure, and `curves` a workbook's own charts. Requirements
+    judge the `members`, if there are any. `inputs` must not be overwritten.
+    """
+
+    kind: str
+    verdict: Verdict
+    sections: Sequence[Section]
+    every_section: Sequence[Section]
+    inputs: Sequence[Path] = ()
+    overview: Sequence[Sequence[Plot]] = ()
+    curves: Sequence[Plot] = ()
+    members: Mapping[Any, Report] = field(default_factory=dict)
+
+    def metrics(self) -> dict[str, Any]:
+        return {name: value for each in self.sections for name, value in each.metrics().items()}
+
+    def findings(self, *, full: bool = False) -> list[Finding]:
+        sections = self.every_section if full else self.sections
+        return list(dict.fromkeys(finding for each in sections for finding in each.findings()))
+
+    def title(self, write: Writer) -> str:
+        return write(f"title.{self.kind}")
+
+    def facts(self, write: Writer) -> dict[str, str]:
+        facts = [fact for each in self.sections for fact in each.facts(write).items()]
+        return dict(sorted(facts, key=lambda fact: fact[0] == "n_dropped"))
+
+    def remarks(self, write: Writer, *, full: bool = False) -> list[str]:
+        own = map(write.finding, self.findings(full=full))
+        others = (remark for each in self.sections for remark in each.remarks(write))
+        return list(dict.fromkeys([*own, *others]))[: write.most_rows]
+
+    def summary_tables(self, write: Writer) -> list[Table]:
+        tables = (table for each in self.sections for table in each.tables(write))
+        return [table for table in tables if table.rows and not table.is_detail]
+
+    def omissions(self, write: Writer) -> list[str]:
+        return [note for each in self.sections for note in each.omissions(write)]
+
+    def methods(self, write: Writer) -> list[str]:
+        sections, by_method = self.every_section, defaultdict(list)
+        for metric, method in (
+            pair for each in sections for pair in each.interval_methods().items()
+        ):
+            by_method[method].append(write(f"column.{metric}"))
+        names = write("join.clauses").join(
+            write("join.qualified", text=method, qualifier=write("join.comma").join(metrics))
+            for method, metrics in by_method.items()
+        )
+        notes = [note for each in sections for note in each.omissions(write)]
+        notes += [note for each in sections for note in each.methods(write)]
+        notes.append(write("method.intervals"))
+        return [*notes, write("method.interval_names", methods=names)] if names else notes
+
+
+class Outline(NamedTuple):
+    """What a result can show, none of it worked out yet."""
+
+    report: Callable[[Scope], Report]
+    plots: Mapping[str, Callable[[], Plot]]
+    inputs: Sequence[Path]

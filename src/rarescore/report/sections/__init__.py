@@ -1,0 +1,1 @@
+"""One module a section. Each owns its JSON, tables, charts and sentences."""

@@ -1,0 +1,79 @@
+"""Many classes: the averages, each class against the rest, and the predicted classes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from rarescore.analysis.classes import AVERAGED, AVERAGES, Classes, ClassRow
+from rarescore.measures.confusion import class_report
+from rarescore.measures.ranking import COMPARED
+from rarescore.report.charts import Plot
+from rarescore.report.confusion import Matrix, class_table, confusion_chart, confusion_table
+from rarescore.report.interval_charts import Estimates, estimates_chart
+from rarescore.report.report import Section
+from rarescore.report.tables import Cell, Table
+from rarescore.report.writer import Writer
+from rarescore.uncertainty.interval import Interval
+
+
+@dataclass(frozen=True)
+class AveragesSection(Section):
+    intervals: Mapping[str, Interval]
+
+    def json(self) -> Mapping[str, Any]:
+        return {"accuracy": self.intervals["accuracy"].estimate, "intervals": self.intervals}
+
+    def metrics(self) -> Mapping[str, Any]:
+        return self.intervals
+
+    def tables(self, write: Writer) -> Iterator[Table]:
+        rows, note = write.explained(self.intervals), write("note.macro")
+        yield write.table("figures", rows, "figure value meaning", note, is_cards=True)
+
+    def interval_methods(self) -> Mapping[str, str]:
+        return {name: interval.method for name, interval in self.intervals.items()}
+
+
+@dataclass(frozen=True)
+class ClassesSection(Section):
+    name = "classes"
+    classes: Classes
+
+    def json(self) -> Mapping[str, Any]:
+        rest, areas = ({a: self.classes.averaged(name, a) for a in AVERAGES} for name in AVERAGED)
+        pairs = {average: self.classes.roc_auc("ovo", average) for average in AVERAGES[:2]}
+        aucs = {"ovr": rest, "ovo": pairs}
+        return {"roc_auc": aucs, "average_precision": areas, "table": self.classes.rows}
+
+    def plots(self) -> list[Plot]:
+        each = (Estimates(self.classes.rows, "label", metric) for metric in COMPARED)
+        return [Plot(estimates_chart, [(None, estimates)]) for estimates in each]
+
+    def tables(self, write: Writer) -> Iterator[Table]:
+        aucs, areas, _ = self.json().values()
+        rows = [
+            {"figure": write.cell("column.roc_auc_ovr"), **aucs["ovr"]},
+            {"figure": write.cell("column.roc_auc_ovo"), **aucs["ovo"], "micro": Cell(None)},
+            {"figure": write.cell("column.average_precision"), **areas},
+        ]
+        yield write.table("averages", rows, " ".join(["figure", *AVERAGES]))
+        yield write.table("classes", self.classes.rows, " ".join(ClassRow._fields))
+
+
+@dataclass(frozen=True)
+class PredictionsSection(Section):
+    name = "predictions"
+    matrix: Matrix
+
+    def json(self) -> Mapping[str, Any]:
+        labels, counts, _ = self.matrix
+        return {"labels": labels, "confusion": counts, "report": class_report(counts, labels)}
+
+    def plots(self) -> list[Plot]:
+        return [Plot(confusion_chart, [(None, self.matrix)])]
+
+    def tables(self, write: Writer) -> Iterator[Table]:
+        yield confusion_table(write, self.matrix)
+        yield class_table(write, self.json()["report"])

@@ -1,0 +1,42 @@
+"""The ROC, precision-recall and K-S curves of several models, segments or classes."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from rarescore.analysis.curves import ks_curve, pr_curve, roc_curve
+from rarescore.analysis.point import OperatingPoint
+from rarescore.report.charts import Plot
+from rarescore.report.curve_charts import ks_chart, pr_chart, roc_chart
+from rarescore.report.report import Section
+from rarescore.report.writer import Writer
+from rarescore.tally.planner import Plan, together
+
+CURVES = {"roc": (roc_chart, roc_curve), "pr": (pr_chart, pr_curve), "ks": (ks_chart, ks_curve)}
+
+
+def overlaid(draw: Any, values: Any, points: Mapping[Any, OperatingPoint]) -> Plan[Plot]:
+    """`values` makes a plan from a point, and `draw` a chart from what the plans give."""
+    found = yield from together(*map(values, points.values()))
+    return Plot(draw, list(zip(points, found, strict=True)))
+
+
+def three_curves(points: Mapping[Any, OperatingPoint]) -> Plan[list[Plot]]:
+    return together(*(overlaid(*kind, points) for kind in CURVES.values() if points))
+
+
+@dataclass(frozen=True)
+class CurvesSection(Section):
+    name = "curves"
+    curves: Sequence[Plot]
+    total: int = 0
+
+    def plots(self) -> Sequence[Plot]:
+        return self.curves
+
+    def lead(self, write: Writer) -> str:
+        shown = len(self.curves[0].items)
+        some = [write("page.some_curves", shown=shown, total=self.total)] * (shown < self.total)
+        return write("join.sentences").join([write("lead.curves"), *some])

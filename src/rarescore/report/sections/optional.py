@@ -1,0 +1,56 @@
+"""What the sections share that a model's report has on request."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from rarescore.analysis.point import OperatingPoint
+from rarescore.report.charts import Chart, Named, Plot
+from rarescore.report.report import Section
+from rarescore.report.writer import Writer
+from rarescore.tally.planner import Plan
+
+
+@dataclass(frozen=True)
+class OptionalSection(Section):
+    """`values` is what `analyse` gave. Each of `charts` draws that, and is a kind of plot."""
+
+    is_on_every_page: ClassVar[bool] = False
+    needs_probabilities: ClassVar[bool] = False
+    charts: ClassVar[Mapping[str, Callable[[Writer, Named], Chart]]] = {}
+    values: Any
+    # The keys of a section that its report is about stand at the top of the document.
+    is_subject: bool = False
+
+    @staticmethod
+    def analyse(point: OperatingPoint, setting: Any) -> Plan[Any]:
+        """For the report's leading point. The setting None asks for the usual."""
+        raise NotImplementedError
+
+    def json(self) -> Mapping[str, Any]:
+        return self.content() if self.is_subject else {self.name: self.content()}
+
+    def content(self) -> Any:
+        return self.values
+
+    def plots(self) -> list[Plot]:
+        return [Plot(draw, [(None, self.values)]) for draw in self.charts.values()]
+
+
+@dataclass(frozen=True)
+class LeftOutSection(Section):
+    """Why sections that were asked for cannot be given, by their names."""
+
+    reasons: Mapping[str, str]
+
+    def json(self) -> Mapping[str, Any]:
+        return {"left_out": self.reasons} if self.reasons else {}
+
+    def omissions(self, write: Writer) -> Iterator[str]:
+        by_reason = defaultdict(list)
+        for name, reason in self.reasons.items():
+            by_reason[reason].append(write(f"metric.{name}"))
+        return (write(f"note.{reason}", sections=names) for reason, names in by_reason.items())

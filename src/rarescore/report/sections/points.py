@@ -1,0 +1,150 @@
+"""Operating points: one model's several, or the same rule's for each of several models."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from rarescore.analysis.point import COUNTS, PointSummary
+from rarescore.measures.confusion import RATES
+from rarescore.measures.thresholds import MONEY
+from rarescore.report.charts import Plot
+from rarescore.report.confusion import class_table
+from rarescore.report.report import Section
+from rarescore.report.tables import Cell, Table, cell_of
+from rarescore.report.writer import Writer
+
+
+@dataclass(frozen=True)
+class PointsSection(Section):
+    """The first point leads."""
+
+    name = "points"
+    points: Sequence[PointSummary]
+    cost_plots: Sequence[Plot] = ()
+
+    def json(self) -> Mapping[str, Any]:
+        return {"operating_points": [_entry(point) for point in self.points]}
+
+    def metrics(self) -> Mapping[str, Any]:
+        return _values(self.points[0])
+
+    def plots(self) -> Sequence[Plot]:
+        return self.cost_plots
+
+    def tables(self, write: Writer) -> Iterator[Table]:
+        names = [_rule(write, point) for point in self.points]
+        yield from point_tables(write, self.points, names)
+        lead = self.points[0].point
+        yield from _periods(write, self.points[0])
+        yield _every_rate(write, self.points)
+        note = write("note.at_point", point=names[0])
+        yield class_table(write, lead.class_report(), note, is_detail=True)
+
+    def interval_methods(self) -> Mapping[str, str]:
+        return {name: self.points[0].intervals[name].method for name in ("precision", "recall")}
+
+
+class ChosenPointSection(PointsSection):
+    """The one point that a result is about."""
+
+    def json(self) -> Mapping[str, Any]:
+        entry = _entry(self.points[0])
+        return {**entry, "operating_points": [entry]}
+
+    def tables(self, write: Writer) -> Iterator[Table]:
+        (own,) = self.points
+        values, validation = _values(own), own.point.validation
+        unseen = validation.out_of_sample._asdict() if validation else {}
+        names = ("flagged", "precision", "recall", "specificity", "fpr", "f1", *MONEY)
+        rows = [
+            {
+                "figure": write.cell(f"column.{name}"),
+                "value": cell_of(values[name], name),
+                "out_of_sample": cell_of(unseen[name], name) if name in unseen else Cell(None),
+            }
+            for name in names
+            if name in values
+        ]
+        yield next(point_tables(write, [own], [_rule(write, own)]))
+        yield write.table("chosen_point", rows, "figure value" + " out_of_sample" * bool(unseen))
+        yield from _periods(write, own)
+        yield class_table(write, own.point.class_report())
+        yield _every_rate(write, [own])
+
+
+@dataclass(frozen=True)
+class ModelPointsSection(Section):
+    name = "points"
+    points: Mapping[Any, PointSummary]
+    is_asked_for: bool
+
+    def tables(self, write: Writer) -> Iterator[Table]:
+        points = list(self.points.values())
+        note = write("note.at_point", point=_rule(write, points[0]))
+        for table in point_tables(write, points, list(self.points)):
+            headings, notes = [write("column.model"), *table.headings[1:]], [note, *table.notes]
+            yield replace(table, headings=headings, notes=notes, is_detail=not self.is_asked_for)
+
+
+def point_tables(
+    write: Writer, points: Sequence[PointSummary], names: Sequence[Any]
+) -> Iterator[Table]:
+    """Counts, rates and any costs, a row a point."""
+    rows, with_asides = [], []
+    for summary, name in zip(points, names, strict=True):
+        threshold, validation = write.threshold(summary.threshold_text), summary.point.validation
+        if validation and threshold.is_number:
+            threshold = threshold._replace(limits=validation[:2])
+        unseen = Cell(validation and validation.out_of_sample.cost, "amount")
+        row = {"point": Cell(name), "threshold": threshold, "out_of_sample": unseen}
+        rows.append({**_values(summary), **row})
+        with_asides.append(rows[-1])
+        if validation:
+            aside = Cell(write("column.out_of_sample"), "aside")
+            with_asides.append({**validation.out_of_sample._asdict(), "point": aside})
+    yield write.table("counts", rows, "point threshold tp fp fn tn", write("note.counts"))
+    yield write.table("rates", with_asides, "point precision recall f1")
+    if points[0].point.costs:
+        has_unseen = len(with_asides) > len(rows)
+        yield write.table("costs", rows, f"point cost {'out_of_sample' * has_unseen} saving")
+
+
+def _rule(write: Writer, summary: PointSummary) -> str:
+    return write(f"rule.{summary.point.choice.rule}")
+
+
+def _values(summary: PointSummary) -> dict[str, Any]:
+    return {**summary.intervals, **{name: summary.point.value(name) for name in COUNTS}}
+
+
+def _entry(summary: PointSummary) -> dict[str, Any]:
+    point = summary.point
+    return {
+        "rule": point.choice.rule,
+        "settings": {**point.choice.settings, **(point.costs.settings if point.costs else {})},
+        "threshold": point.threshold,
+        "threshold_text": summary.threshold_text,
+        **{name: point.value(name) for name in (*COUNTS, *RATES, *MONEY)},
+        "validation": point.validation,
+        "periods": point.choice.periods,
+        "intervals": summary.intervals,
+        "report": point.class_report(),
+    }
+
+
+def _periods(write: Writer, summary: PointSummary) -> Iterator[Table]:
+    if periods := summary.point.choice.periods:
+        row = {**periods._asdict(), "per": write.cell(f"period.{periods.per}")}
+        yield write.table("periods", [row], " ".join(row))
+
+
+def _every_rate(write: Writer, points: Sequence[PointSummary]) -> Table:
+    headings = [write("column.figure"), *(_rule(write, point) for point in points)]
+    values = [_values(point) for point in points]
+    rows = [
+        [write.cell(f"column.{name}"), *(cell_of(each[name], name) for each in values)]
+        for name in ("flagged", *RATES)
+    ]
+    return Table(write("table.every_rate"), headings, rows, is_detail=True, is_folded=True)

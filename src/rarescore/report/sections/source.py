@@ -1,0 +1,78 @@
+"""What was evaluated."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from rarescore.analysis.model import Model
+from rarescore.analysis.statements import Finding
+from rarescore.inputs.checks import CLUSTER, LABEL, WEIGHT
+from rarescore.report.formats import formatted, printable
+from rarescore.report.report import Section
+from rarescore.report.writer import Writer
+
+_MOST_NAMES = 8
+_COUNTS = ("n_rows", "n_reference", "n_current", "n_dropped")
+
+
+@dataclass(frozen=True)
+class SourceSection(Section):
+    """`names` are those of the files and columns, and `values` the rest, by JSON key."""
+
+    names: Mapping[str, Any]
+    values: Mapping[str, Any]
+    own_findings: tuple[Finding, ...] = ()
+
+    @classmethod
+    def of(cls, model: Model, findings: tuple[Finding, ...] = (), **names: Any) -> SourceSection:
+        sample, origin = model.sample, model.provenance
+        keys = {"label": LABEL, "score": sample.score, "weight": WEIGHT, "cluster": CLUSTER}
+        own = {"file": origin.file} | {role: origin.names.get(key) for role, key in keys.items()}
+        values = {
+            "pos_label": origin.pos_label,
+            "neg_label": origin.neg_label,
+            "direction": model.direction,
+            "n_dropped": origin.n_dropped,
+            "stated_prevalence": sample.stated_prevalence,
+            "n_positive": sample.n_positive,
+            "n_negative": sample.n_negative,
+            "prevalence": model.prevalence,
+            "imbalance_ratio": model.imbalance_ratio,
+        }
+        if "scores" in names:
+            del own["score"]
+        return cls(own | names, values, findings)
+
+    def json(self) -> Mapping[str, Any]:
+        return {"source": self.names, **self.values}
+
+    def metrics(self) -> Mapping[str, Any]:
+        names = ("n_positive", "n_negative", "n_dropped", "prevalence")
+        return {name: self.values[name] for name in names if name in self.values}
+
+    def findings(self) -> tuple[Finding, ...]:
+        return self.own_findings
+
+    def facts(self, write: Writer) -> Mapping[str, str]:
+        facts, values = {}, self.values
+        for key, name in self.names.items():
+            if names := name if isinstance(name, list) else [name] * (name is not None):
+                shown = names[:_MOST_NAMES] + ["..."] * (len(names) > _MOST_NAMES)
+                facts[key] = write("join.comma").join(printable(each, 200) for each in shown)
+        for side, size in ("pos_label", "n_positive"), ("neg_label", "n_negative"):
+            if side in values:
+                facts[side] = write("word.label_rows", label=values[side], rows=values[size])
+        facts |= {key: formatted(values[key], "count") for key in _COUNTS if key in values}
+        if key := next((key for key in ("stated_prevalence", "prevalence") if values.get(key)), ""):
+            facts[key] = formatted(values[key], "share")
+        if "direction" in values:
+            facts["direction"] = write(f"word.{values['direction']}")
+        return facts
+
+    def methods(self, write: Writer) -> Iterator[str]:
+        if "direction" in self.values:
+            yield from (write("method.flagging"), write("method.figures"))
+        if self.names.get("weight") or self.values.get("stated_prevalence"):
+            yield write("method.weights")

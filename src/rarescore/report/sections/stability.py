@@ -1,0 +1,80 @@
+"""How far the scores have moved, and where."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from rarescore.analysis.stability import Drift, StabilityBin
+from rarescore.report.charts import COLOURS, GREY, Axis, Bars, Chart, Named, Plot
+from rarescore.report.formats import formatted
+from rarescore.report.report import Section
+from rarescore.report.tables import Cell, Table
+from rarescore.report.writer import Writer
+
+_MOST_BINS_NAMED = 12
+
+
+def shares_chart(write: Writer, items: Named) -> Chart:
+    drift = items[-1][1]
+    places, x = np.arange(1, len(drift.bins) + 1), Axis(write("column.bin"), style="whole")
+    shares = np.array([(row.reference_share, row.current_share) for row in drift.bins]).T
+    marks = [
+        Bars(places - 0.2, shares[0], 0.4, "#b5b5b5", write("fact.reference")),
+        Bars(places + 0.2, shares[1], 0.4, COLOURS[0], write("fact.current")),
+    ]
+    if 1 < len(places) <= _MOST_BINS_NAMED:
+        edges = [formatted(row.upper, "score") for row in drift.bins[:-1]]
+        x = Axis(write("plot.bin_edges"), ticks=places[:-1] + 0.5, names=edges, is_slanted=True)
+    y = Axis(write("plot.share_of_rows"), (0, 1.2 * shares.max()), style="percent", ticks=5)
+    return Chart(write("plot.stability", psi=drift.psi), x, y, marks)
+
+
+def contributions_chart(write: Writer, items: Named) -> Chart:
+    bins = items[-1][1].bins
+    bars = Bars([row.bin for row in bins], [row.psi for row in bins], 0.7, GREY)
+    x, y = Axis(write("plot.lowest_bin"), style="whole"), Axis(write("column.psi"))
+    return Chart(write("plot.contributions"), x, y, [bars])
+
+
+@dataclass(frozen=True)
+class PsiSection(Section):
+    drift: Drift
+
+    def metrics(self) -> Mapping[str, Any]:
+        return {"psi": self.drift.interval()}
+
+    def json(self) -> Mapping[str, Any]:
+        return {"psi": self.drift.psi, "intervals": self.metrics(), "shift": self.drift.shift}
+
+    def tables(self, write: Writer) -> Iterator[Table]:
+        rows = write.explained(self.metrics())
+        yield write.table("figures", rows, "figure value meaning", is_cards=True)
+
+    def methods(self, write: Writer) -> Iterator[str]:
+        yield write("method.psi")
+
+    def interval_methods(self) -> Mapping[str, str]:
+        return {"psi": self.drift.interval().method}
+
+
+@dataclass(frozen=True)
+class StabilitySection(Section):
+    name = "stability"
+    drift: Drift
+
+    def json(self) -> Mapping[str, Any]:
+        return {"table": self.drift.bins}
+
+    def plots(self) -> list[Plot]:
+        return [Plot(draw, [(None, self.drift)]) for draw in (shares_chart, contributions_chart)]
+
+    def tables(self, write: Writer) -> Iterator[Table]:
+        rows = [
+            {key: Cell(None) if value is None else value for key, value in row._asdict().items()}
+            for row in self.drift.bins
+        ]
+        yield write.table("stability", rows, " ".join(StabilityBin._fields))

@@ -1,0 +1,57 @@
+"""The types of the public arguments."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Literal, Protocol, TypeAlias, TypedDict
+
+from numpy.typing import ArrayLike
+
+if TYPE_CHECKING:
+    from rarescore.inputs.files import File
+
+
+class DataFrame(Protocol):
+    """A pandas, Polars, Arrow or Spark frame."""
+
+    @property
+    def columns(self) -> object: ...
+
+
+Column: TypeAlias = ArrayLike | str
+Data: TypeAlias = "str | os.PathLike[str] | File | Mapping[str, ArrayLike] | DataFrame"
+Direction = Literal["higher", "lower"]
+Missing = Literal["error", "drop"]
+Period = Literal["day", "week", "month"]
+Language = Literal["en", "zh-TW", "zh-CN"]
+RankingMetric = Literal["roc_auc", "gini", "average_precision", "pr_auc", "ks"]
+Method = Literal["delong", "bootstrap"]
+Bins: TypeAlias = int | Sequence[float]
+
+
+class Rule(TypedDict, total=False):
+    """The keywords of `Evaluation.choose`."""
+
+    maximize: str | None
+    beta: float | None
+    min_precision: float | None
+    min_recall: float | None
+    max_fpr: float | None
+    confidence: float | None
+    max_flagged: float | None
+    date: Column | None
+    per: Period | None
+    cost_fp: Column | None
+    cost_fn: Column | None
+
+
+class Contents(Rule, total=False):
+    """What an evaluation's or a point's report holds. A comparison's takes a rule instead."""
+
+    threshold: object  # a number or a Point
+    by: object  # a column or Segments
+    partial_auc: float | None
+    gains: bool | Bins
+    calibration: bool | Bins
+    net_benefit: bool | Sequence[float]

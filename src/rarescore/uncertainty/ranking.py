@@ -1,0 +1,187 @@
+"""Intervals for the ranking figures: the default, which holds with few positives, and DeLong's.
+
+The default fits a beta distribution to the figure's mean and variance. A small sample may have
+missed the rows that would move the figure most, so each limit first adds a fraction of one such
+row, on its own side. The fractions were set by simulation: see docs/intervals.md.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from rarescore.inputs.sample import Sample
+from rarescore.measures import influence
+from rarescore.measures.precision_recall import average_precision
+from rarescore.measures.ranking import RANKING
+from rarescore.measures.roc import partial_auc, roc_auc
+from rarescore.tally.clusters import Sizes, sizes_of
+from rarescore.tally.counting import tally_of
+from rarescore.tally.influence import Influence, variances
+from rarescore.tally.planner import Plan, run
+from rarescore.tally.tally import Cells, Tally
+from rarescore.uncertainty.interval import Interval, tail_of
+
+METHOD = "influence-beta"
+_MOST_CUTS = 2048
+
+_UNSEEN = 0.35
+_UNSEEN_TOP_POSITIVE = 0.5
+_UNSEEN_TOP_NEGATIVE = 0.15
+# Added as a negative comes to outweigh a positive: a few then decide the top of the curve.
+_UNSEEN_HEAVY_NEGATIVE = 0.6
+_UNSEEN_AT_KS_PEAK = 1.0
+# A maximum overshoots, by these many standard errors times n ** (-1 / 6), for each limit.
+_KS_OVERSHOOT = 0.9, 0.2
+
+
+class Side(NamedTuple):
+    """The mean and variance from which one limit is read."""
+
+    mean: float
+    variance: float
+
+    def with_unseen(self, fraction: float, effect: float) -> Side:
+        return Side(self.mean + fraction * effect, self.variance + fraction * effect**2)
+
+    def quantile(self, chance: float) -> float:
+        from scipy.special import betaincinv
+
+        if not 0 < self.mean < 1 or not self.variance:
+            return min(max(self.mean, 0.0), 1.0)
+        size = max(self.mean * (1 - self.mean) / self.variance - 1, 0.5)
+        return float(betaincinv(self.mean * size, (1 - self.mean) * size, chance))
+
+
+class Estimate(NamedTuple):
+    """A figure between 0 and 1, ready to give limits at any level.
+
+    K-S has a `null_scale`: the unit in which Kolmogorov's distribution describes pure noise.
+    """
+
+    value: float
+    lower: Side
+    upper: Side
+    null_scale: float = 0.0
+
+    def limits(self, tail: float) -> tuple[float, float]:
+        from scipy.special import kolmogi
+
+        low, high = self.lower.quantile(tail), self.upper.quantile(1 - tail)
+        if self.null_scale and self.value <= self.null_scale * kolmogi(2 * tail):
+            low = 0.0
+        return min(low, self.value), max(high, self.value)
+
+    def interval(self, level: float) -> Interval:
+        return Interval(self.value, *self.limits(tail_of(level)), level, METHOD)
+
+
+def influence_on(sample: Sample, names: Sequence[str], cells: Cells) -> Influence:
+    steps = cells.tally()
+    tables = [
+        influence.for_sample(RANKING[n].influence(cells, steps), cells, sample) for n in names
+    ]
+    return Influence(sample, cells, np.array(tables))
+
+
+def coarse_cells(sample: Sample) -> Cells:
+    """Enough cells for a variance, however many positives there are."""
+    return influence.thinned(tally_of(sample), _MOST_CUTS)
+
+
+def estimates(sample: Sample, values: dict[str, float]) -> Plan[dict[str, Estimate]]:
+    """For the figures whose exact `values` are given, in one pass at most."""
+    cells, sizes = coarse_cells(sample), sizes_of(sample)
+    spreads = (yield from variances([influence_on(sample, list(values), cells)])).tolist()
+    steps, evidence = cells.tally(), sizes.evidence.tolist()
+    made = {}
+    for (name, value), variance in zip(values.items(), spreads, strict=True):
+        if RANKING[name].interval == "mean":
+            made[name] = of_mean(value, variance, evidence)
+        elif RANKING[name].interval == "maximum":
+            made[name] = _of_ks(value, variance, steps, *evidence)
+        else:
+            made[name] = _of_precision(value, variance, steps, sizes, evidence[1])
+    return made
+
+
+def of_mean(value: float, variance: float, evidence: Sequence[float]) -> Estimate:
+    """For a mean of values between 0 and 1 over each class: an unseen row is at 0, or at 1."""
+    lower = upper = Side(value, variance)
+    for rows in evidence:
+        lower = lower.with_unseen(_UNSEEN, -value / (rows + 1))
+        upper = upper.with_unseen(_UNSEEN, (1 - value) / (rows + 1))
+    return Estimate(value, lower, upper)
+
+
+def unseen_top_negative(steps: Tally, sizes: Sizes) -> tuple[float, float]:
+    """What one negative above every positive would do to precision, and the extra fraction of one
+    to allow for where negatives were sampled."""
+    negative, positive = sizes.row_weights.tolist()
+    loss = average_precision(steps._replace(fp=steps.fp + negative)) - average_precision(steps)
+    return float(loss), _UNSEEN_HEAVY_NEGATIVE * max(1 - positive / negative, 0)
+
+
+def _of_precision(
+    value: float, variance: float, steps: Tally, sizes: Sizes, positives: float
+) -> Estimate:
+    loss, extra = unseen_top_negative(steps, sizes)
+    seen = Side(value, variance)
+    lower = seen.with_unseen(_UNSEEN, -value / (positives + 1))
+    return Estimate(
+        value,
+        lower.with_unseen(_UNSEEN_TOP_NEGATIVE + extra, loss),
+        seen.with_unseen(_UNSEEN_TOP_POSITIVE, (1 - value) / (positives + 1)),
+    )
+
+
+def _of_ks(
+    value: float, variance: float, steps: Tally, negatives: float, positives: float
+) -> Estimate:
+    peak, sign = influence.widest_gap(steps)
+    tpr, fpr = float(steps.tp[peak] / steps.positives), float(steps.fp[peak] / steps.negatives)
+    rightly_placed = (1 - fpr, tpr) if sign > 0 else (fpr, 1 - tpr)
+    lower = upper = Side(value, variance)
+    for share, rows in zip(rightly_placed, (negatives, positives), strict=True):
+        lower = lower.with_unseen(_UNSEEN_AT_KS_PEAK, -share / (rows + 1))
+        upper = upper.with_unseen(_UNSEEN, (1 - share) / (rows + 1))
+    # The peak often falls where no positive is missed, and so seems not to vary. It could have
+    # fallen a positive or two earlier.
+    upper = upper._replace(variance=max(upper.variance, 2 / (min(negatives, positives) + 1) ** 2))
+    fading = min(negatives, positives) ** (-1 / 6)
+    lower, upper = (
+        Side(side.mean - overshoot * fading * side.variance**0.5, side.variance)
+        for side, overshoot in zip((lower, upper), _KS_OVERSHOOT, strict=True)
+    )
+    # A beta distribution with its mean at zero would leave no room above.
+    upper = upper._replace(mean=max(upper.mean, upper.variance**0.5))
+    return Estimate(value, lower, upper, null_scale=(1 / negatives + 1 / positives) ** 0.5)
+
+
+def partial_auc_estimate(sample: Sample, max_fpr: float) -> Estimate:
+    """Of the area as a share of `max_fpr`."""
+    cells = coarse_cells(sample)
+    table = influence.of_partial_auc(cells, cells.tally(), max_fpr)
+    (variance,) = run(variances([Influence(sample, cells, table[None])]))
+    negatives, positives = sizes_of(sample).evidence
+    share = float(partial_auc(tally_of(sample), max_fpr)) / max_fpr
+    return of_mean(share, variance, [negatives * max_fpr, positives])
+
+
+def delong_variance(sample: Sample) -> float:
+    """Undefined where a class has one row, as in pROC."""
+    if sizes_of(sample).units.min() < 2:
+        return np.nan
+    term = influence_on(sample, ["roc_auc"], Cells.of(tally_of(sample)))
+    return float(run(variances([term]))[0])
+
+
+def delong_interval(sample: Sample, level: float) -> Interval:
+    from scipy.special import ndtri
+
+    auc = float(roc_auc(tally_of(sample)))
+    margin = -ndtri(tail_of(level)) * delong_variance(sample) ** 0.5
+    low, high = np.clip([auc - margin, auc + margin], 0, 1).tolist()
+    return Interval(auc, low, high, level, "delong")
