@@ -54,6 +54,7 @@ class Difference:
         )
 
     def times(self, factor: float) -> Difference:
+        """The same test on a scale that is `factor` times as large."""
         return replace(
             self,
             difference=self.difference * factor,
