@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rarescore.analysis.findings import about_dropped_rows, about_size
-from rarescore.analysis.model import Model, check_method
+from rarescore.analysis.model import Model
 from rarescore.analysis.pairs import PairTest, pair_tests
 from rarescore.analysis.point import OperatingPoint
+from rarescore.analysis.segment_tests import segment_test
 from rarescore.analysis.statements import Finding, Statement, say
-from rarescore.errors import InputError, option
 from rarescore.inputs.sample import Sample
 from rarescore.measures.ranking import COMPARED
 from rarescore.runtime import in_parallel
@@ -22,7 +22,6 @@ from rarescore.tally.counting import given_tally, tally_of
 from rarescore.tally.flagging import spread_at, totals_at
 from rarescore.tally.groups import RowsByGroup
 from rarescore.tally.planner import ask, run
-from rarescore.uncertainty import differences
 from rarescore.uncertainty.differences import Difference
 from rarescore.uncertainty.interval import Interval
 from rarescore.uncertainty.rates import rate_interval
@@ -133,16 +132,3 @@ def segment(point: OperatingPoint, column: Any, per: str | None = None) -> Segme
     }
     title = column if isinstance(column, str) else getattr(column, "name", None)
     return Segmentation(point, None if title is None else str(title), per, samples, models)
-
-
-def segment_test(
-    one: Model, other: Model, metric: str, method: str | None = None, level: float = 0.95
-) -> Difference:
-    check_method(metric, method)
-    if metric == "gini":
-        return segment_test(one, other, "roc_auc", method, level).times(2)
-    if method == "bootstrap":
-        raise InputError(f"Segments have no bootstrap test. Leave out {option('method')}.")
-    if method == "delong":
-        return differences.independent_delong(one.sample, other.sample, level)
-    return differences.independent(one.estimates[metric], other.estimates[metric], level)

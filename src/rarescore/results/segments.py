@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Hashable
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
-from rarescore.analysis.segments import Segmentation, segment_test
+from rarescore.analysis.segment_tests import segment_test
+from rarescore.analysis.segments import Segmentation
 from rarescore.errors import quoted
 from rarescore.results.finding import Finding, worded
 from rarescore.results.keywords import RankingMetric
