@@ -5,10 +5,12 @@ from functools import cache
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
 from scipy.special import ndtri
 
 import rarescore as rs
 from rarescore import metrics
+from rarescore.cli import main
 
 FIGURES = ("roc_auc", "average_precision", "ks")
 FUNCTIONS = (metrics.roc_auc_score, metrics.average_precision_score, metrics.ks_score)
@@ -124,3 +126,9 @@ def test_files_as_people_saved_them(reference):
         assert (ev.n_positive, ev.n_positive + ev.n_negative) == (record["positives"], record["n"])
         for figure in FIGURES:
             assert getattr(ev, figure) == pytest.approx(record[figure], abs=1e-12)
+
+
+def test_a_predicted_class_is_refused_by_its_cause(reference):
+    done = CliRunner().invoke(main, ["report", str(reference / "forms" / "predicted_only.csv")])
+    assert done.exit_code == 2
+    assert '"y_pred" is exactly "y_proba" cut at a threshold' in done.stderr

@@ -63,7 +63,7 @@ def test_name_and_contents_find_the_columns(report, label, score, others):
         ({"cust": SHUFFLED, "fraud": Y, "pred": CUT}, 'could be "cust", "pred"'),
         ({"cust": SHUFFLED, "fraud": Y}, "Name it with --score"),
         ({"female": COIN, "score": SCORES}, "Name it with --label"),
-        ({"y_pred": CUT, "y_proba": SCORES}, "Name it with --label"),
+        ({"y_pred": CUT, "y_proba": SCORES}, "cut at a threshold"),
         ({"label": CUT, "score": SCORES}, "cut at a threshold"),
         ({"label": CUT, "score": SCORES.round(2)}, "cut at a threshold"),
         ({"fraud": Y, "status": COIN, "score": SCORES}, 'could be "fraud", "status"'),

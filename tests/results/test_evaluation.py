@@ -191,9 +191,7 @@ def test_the_demo_reproduces_the_classic_tables():
 def test_every_threshold_of_a_curve_gives_its_own_rates(case):
     ev = rs.evaluate(case.y, case.scores, **case.keywords())
     for corner in ev.roc_curve():
-        point = ev.at(
-            None if corner["thresholds"] != corner["thresholds"] else corner["thresholds"]
-        )
+        point = ev.at(corner["thresholds"])
         assert (point.fpr, point.recall) == pytest.approx((corner["fpr"], corner["tpr"]))
 
 

@@ -8,7 +8,7 @@ from rarescore.arrays import Array
 from rarescore.inputs.sample import Sample, Scale
 from rarescore.measures.confusion import Confusion
 from rarescore.tally.counting import tally_of
-from rarescore.tally.order import cell_ranges
+from rarescore.tally.order import cell_ranges, landmarks
 from rarescore.tally.planner import run
 
 
@@ -31,3 +31,9 @@ def _after_flagging_nothing(scale: Scale, cuts: Array, top: float) -> Array:
     nothing = np.nan if top == np.inf else -np.inf if scale.lower else np.inf
     loses_digits = scores.dtype.kind != "f" and max(map(abs, scores[[0, -1]].tolist())) > 2**53
     return np.concatenate([[nothing], scores], dtype=object if loses_digits else None)
+
+
+def starts_curve(sample: Sample, threshold: object) -> bool:
+    """Whether this is the NaN that leads the corners where infinity is a score."""
+    is_nan = isinstance(threshold, float | np.floating) and np.isnan(threshold)
+    return bool(is_nan and run(landmarks(sample))[0] == np.inf)

@@ -33,7 +33,11 @@ def guess_columns(
     preview = _Preview(source, [label, *scores], given)
     if label is not None:
         return label, [preview.score()]
-    label = preview.label(given.get("pos_label"))
+    try:
+        label = preview.label(given.get("pos_label"))
+    except InputError:
+        preview.refuse_lone_prediction(scores)
+        raise
     scores = scores or [preview.score()]
     for score in scores:
         if _is_cut_from(preview.cells(label), preview.cells(score)):
@@ -97,6 +101,14 @@ class _Preview:
             and not SCORE.fits(name)
         ]
         return self._claim("label", LABEL, columns or list(self._free), fitting)
+
+    def refuse_lone_prediction(self, scores: Sequence[str]) -> None:
+        """Name the cause where the only column of two classes is a score's own decision."""
+        pairs = [name for name, counts in self._free.items() if len(counts) == 2]
+        for score in scores or filter(SCORE.fits, self._free):
+            is_lone = len(pairs) == 1 and score != pairs[0]
+            if is_lone and _is_cut_from(self.cells(pairs[0]), self.cells(score)):
+                _refuse_prediction(pairs[0], f"{quoted(score)} cut at a threshold")
 
     def class_column(self, classes: Sequence[Any]) -> str:
         fitting = [

@@ -8,7 +8,7 @@ from operator import attrgetter
 from typing import TYPE_CHECKING, Any, Literal
 
 from rarescore.analysis.calibration import calibrate
-from rarescore.analysis.corners import corners
+from rarescore.analysis.corners import corners, starts_curve
 from rarescore.analysis.costs import costs_of
 from rarescore.analysis.findings import about_model
 from rarescore.analysis.gains import gains_bands
@@ -159,6 +159,8 @@ class Evaluation(Result[Model]):
             InputError: The threshold is neither a number nor None, which flags nothing.
         """
         costs = costs_of(self.analysis.sample, cost_fp, cost_fn)
+        if starts_curve(self.analysis.sample, threshold):
+            threshold = None
         return Point(run(point_at(self.analysis, threshold, costs)))
 
     def choose(
