@@ -26,6 +26,10 @@ class Population:
         scores = np.where(detectable, self.shift + self.spread * noise, noise)
         return np.digitize(scores, GRADE_EDGES) if self.graded else scores
 
+    def threshold(self, latent):
+        """The score at a point of the latent normal scale."""
+        return np.digitize(latent, GRADE_EDGES) if self.graded else latent
+
     def rates(self, thresholds):
         """The true TPR and FPR at thresholds on the latent normal scale."""
         fpr = ndtr(-thresholds)
@@ -67,7 +71,17 @@ def population(shape, auc):
     return Population(brentq(excess, 0, 12) if auc > 0.5 else 0.0, **settings)
 
 
-DESIGNS = ("plain", "weights", "prevalence", "clusters")
+DESIGNS = (
+    "plain",
+    "weights",
+    "prevalence",
+    "case-control",
+    "by score",
+    "amounts",
+    "clusters",
+    "7 sites",
+    "30 sites",
+)
 NEGATIVES_PER_POSITIVE = 50
 PREVALENCE = 1 / (1 + NEGATIVES_PER_POSITIVE)
 
@@ -75,7 +89,8 @@ PREVALENCE = 1 / (1 + NEGATIVES_PER_POSITIVE)
 def draw(random, models, positives, design="plain", correlation=0.5):
     """One sample: labels, each model's scores, and the keywords that describe its design.
 
-    `positives` counts effective rows, or with clusters those that hold a positive.
+    `positives` counts effective rows under "weights", clusters that hold a positive under
+    "clusters", and otherwise rows, before any are sampled by score.
     """
     keywords = {}
     if design == "clusters":
@@ -88,14 +103,23 @@ def draw(random, models, positives, design="plain", correlation=0.5):
         rows = round(1.5 * positives)
         y = np.arange(rows * (1 + NEGATIVES_PER_POSITIVE)) < rows
         keywords["sample_weight"] = random.lognormal(0, np.log(1.5) ** 0.5, len(y))
-    elif design == "prevalence":  # one negative in ten was kept
+    elif design in ("prevalence", "case-control"):  # one negative in ten was kept
         y = np.arange(positives * (1 + NEGATIVES_PER_POSITIVE // 10)) < positives
-        keywords["prevalence"] = PREVALENCE
+        weighted = {"sample_weight": np.where(y, 1.0, 10.0)}
+        keywords = {"prevalence": PREVALENCE} if design == "prevalence" else weighted
     else:
         y = np.arange(positives * (1 + NEGATIVES_PER_POSITIVE)) < positives
+    if design == "amounts":
+        keywords["sample_weight"] = random.lognormal(0, 1.5, len(y))
+    if design.endswith("sites"):  # the largest is three times the smallest
+        shares = np.linspace(1, 3, int(design.split()[0]))
+        unit = keywords["cluster"] = random.choice(len(shares), len(y), p=shares / shares.sum())
 
     def noise():
         own = random.normal(size=len(y))
+        if design.endswith("sites"):  # a site shifts all its scores, and each class's besides
+            shifts = random.normal(size=(len(shares), 1)) + random.normal(size=(len(shares), 2))
+            return 0.05**0.5 * shifts[unit, y.astype(int)] + 0.9**0.5 * own
         if design != "clusters":
             return own
         return 0.7**0.5 * random.normal(size=len(sizes))[unit] + 0.3**0.5 * own
@@ -105,4 +129,9 @@ def draw(random, models, positives, design="plain", correlation=0.5):
 
     shared, shared_luck = noise(), noise()
     scores = [model.scores(y, errors(shared), ndtr(errors(shared_luck))) for model in models]
+    if design == "by score":  # the first model's alerts are all labelled, and 1 in 30 of the rest
+        weights = np.where(scores[0] >= models[0].threshold(2.0), 1.0, 30.0)
+        kept = random.random(len(y)) < 1 / weights
+        kept[0] |= not kept[y].any()  # a sample with no positive cannot be evaluated
+        return y[kept], [each[kept] for each in scores], {"sample_weight": weights[kept]}
     return y, scores, keywords

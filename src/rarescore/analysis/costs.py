@@ -54,7 +54,7 @@ def costs_of(sample: Sample, cost_fp: object, cost_fn: object) -> Costs | None:
     if len(prices) == len(given):
         return Costs(sample, Prices(*prices.values()), settings)
 
-    row_prices = partial(_row_prices, sample.positive, prices)
+    row_prices = partial(_row_prices, sample.positive, tuple(prices))
     rows = rows.derive(_PRICES, row_prices)
     if bad := run(ask(sample.with_columns(rows=rows), UnpricedRows())):
         named = " and ".join(quoted(settings[key]) for key in given if key not in prices)
@@ -65,9 +65,9 @@ def costs_of(sample: Sample, cost_fp: object, cost_fn: object) -> Costs | None:
     rows = rows.derive(_PRICED, partial(_priced_weights, sample.weight))
     # A stated prevalence fixes each class's number of rows, not what they cost.
     priced = sample.with_columns(rows=rows, weight=_PRICED, stated_prevalence=None)
-    if "cost_fp" in prices:  # the negatives need no second sort: they are all priced alike
-        share_negatives(priced, sample, prices["cost_fp"])
-    return Costs(priced, Prices(1.0, 1.0), settings)
+    if "cost_fp" in prices:  # the negatives need no second sort: they keep their weights
+        share_negatives(priced, sample)
+    return Costs(priced, Prices(*(prices.get(keyword, 1.0) for keyword in given)), settings)
 
 
 class UnpricedRows(Question[int]):
@@ -75,10 +75,9 @@ class UnpricedRows(Question[int]):
         return batch.size - int(np.count_nonzero((batch[_PRICES] >= 0) & (batch[_PRICES] < np.inf)))
 
 
-def _row_prices(positive: str, prices: dict[str, float], batch: Batch) -> Floats:
-    missed, false_alarm = (
-        prices[key] if key in prices else batch[key] for key in ("cost_fn", "cost_fp")
-    )
+def _row_prices(positive: str, flat: tuple[str, ...], batch: Batch) -> Floats:
+    """A class with a `flat` price keeps its weights, which still show how it was sampled."""
+    missed, false_alarm = (1.0 if key in flat else batch[key] for key in ("cost_fn", "cost_fp"))
     return np.where(batch[positive], missed, false_alarm)
 
 

@@ -16,6 +16,9 @@ def segment_test(
         return segment_test(one, other, "roc_auc", method, level).times(2)
     if method == "bootstrap":
         raise InputError(f"Segments have no bootstrap test. Leave out {option('method')}.")
+    # Segments share no rows, but a cluster may have rows in both.
+    correlation = differences.correlation_through_clusters(one.sample, other.sample, metric)
     if method == "delong":
-        return differences.independent_delong(one.sample, other.sample, level)
-    return differences.independent(one.estimates[metric], other.estimates[metric], level)
+        return differences.independent_delong(one.sample, other.sample, level, correlation)
+    estimates = one.estimates[metric], other.estimates[metric]
+    return differences.independent(*estimates, level, correlation)

@@ -41,9 +41,9 @@ def given_tally(sample: Sample, *, last_question: bool = False) -> Tally:
     return sample.answers[Tally]
 
 
-def share_negatives(sample: Sample, other: Sample, factor: float) -> None:
-    """Tally `sample`, whose negatives are those of `other` with their weights times `factor`."""
-    sample.answers[Tally] = _counted(sample, other).with_negatives_times(factor)
+def share_negatives(sample: Sample, other: Sample) -> None:
+    """Tally `sample`, whose negatives are those of `other`."""
+    sample.answers[Tally] = _counted(sample, other)
 
 
 def _counted(positives: Sample, negatives: Sample, last_question: bool = False) -> Tally:

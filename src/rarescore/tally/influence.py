@@ -11,7 +11,7 @@ import numpy as np
 from rarescore.arrays import Array, Floats
 from rarescore.inputs.rows import Batch
 from rarescore.inputs.sample import Sample
-from rarescore.tally.clusters import Groups, cluster_groups, sizes_of
+from rarescore.tally.clusters import Groups, cluster_groups, pooled_groups, sizes_of
 from rarescore.tally.planner import Plan, Question, ask
 from rarescore.tally.search import locator
 from rarescore.tally.spread import squared_weights
@@ -61,10 +61,20 @@ def variances(terms: Sequence[Influence]) -> Plan[Floats]:
     if len(terms) == 1 and sample.cluster is None:
         squares = yield from squared_weights(sample, cells)
         return np.einsum("scj,cj->s", table**2, squares * correction)
+    return (yield from summed_squares(sample, _of_rows(terms, np.sqrt(correction))))
 
+
+def sums_by_cluster(term: Influence) -> Plan[Floats]:
+    """By statistic and group of clusters, which are numbered alike in every segment."""
+    assert term.sample.cluster is not None
+    groups = pooled_groups(term.sample.cluster)
+    return ask(term.sample, SquaredInfluence(_of_rows([term], np.ones(2)), groups))
+
+
+def _of_rows(terms: Sequence[Influence], class_factors: Floats) -> RowInfluence:
     samples = [term.sample for term in terms]
     locators = [locator(term.sample, term.cells.cuts) for term in terms]
-    tables = [(term.table * np.sqrt(correction)).reshape(len(table), -1) for term in terms]
+    tables = [(term.table * class_factors).reshape(len(term.table), -1) for term in terms]
 
     def of_rows(batch: Batch) -> Array:
         total = np.zeros((len(tables[0]), batch.size))
@@ -76,7 +86,7 @@ def variances(terms: Sequence[Influence]) -> Plan[Floats]:
                 statistic += values.take(places)
         return total
 
-    return (yield from summed_squares(sample, of_rows))
+    return of_rows
 
 
 def _sums_of_squares(values: Floats) -> Floats:

@@ -40,6 +40,11 @@ class Spread(NamedTuple):
         """The typical weight of a row in each cell; in an empty one, its class's."""
         return np.where(self.totals > 0, ratio(self.squares, self.totals), self.sizes.row_weights)
 
+    @property
+    def unseen_weights(self) -> Floats:
+        """What a row that was not drawn may weigh in each cell."""
+        return self.sizes.unseen_weights(self.totals, self.squares)
+
     def variance(self, influence: Floats) -> float:
         """Of the sum of `influence` times the totals."""
         if self.classes_fixed:
@@ -49,8 +54,7 @@ class Spread(NamedTuple):
             total, rows = (influence * self.totals).sum(), self.sizes.effective_rows.sum()
             return max(float((influence**2 * self.squares).sum() - total**2 / rows), 0.0)
         sums = np.einsum("gcs,cs->g", self.by_cluster, influence)
-        units = self.sizes.units.min()
-        return float(((sums - sums.mean()) ** 2).sum() * units / max(units - 1, 1))
+        return float(((sums - sums.mean()) ** 2).sum() * self.sizes.correction)
 
     def merged(self, starts: Sequence[int] | Array) -> Spread:
         """Join the cells from each start up to the next."""

@@ -26,8 +26,10 @@ def macro_estimate(samples: Sequence[Sample], name: str, value: float) -> rankin
     terms = [ranking.influence_on(each, [name], ranking.coarse_cells(each)) for each in samples]
     (variance,) = run(variances(terms)) / len(samples) ** 2
     # One unseen row of the rarest class moves the average most.
-    rarest = min(sizes_of(each).evidence[1] for each in samples)
-    return ranking.of_mean(value, variance, [rarest * len(samples)] * 2)
+    sizes = [sizes_of(each) for each in samples]
+    rarest = min(each.evidence_at_ends[:, 1].min() for each in sizes)
+    estimate = ranking.of_mean(value, variance, [rarest * len(samples)] * 2)
+    return estimate._replace(freedom=min(each.freedom for each in sizes))
 
 
 def accuracy_interval(samples: Sequence[Sample], level: float) -> Interval:

@@ -54,8 +54,7 @@ def standard_errors(sample: Sample, fits: Fits) -> Plan[dict[str, float]]:
             values -= means.take(sample.positives(batch).view(np.uint8), 1)
         return values
 
-    units = sizes.units.min()
-    variances = (yield from summed_squares(sample, influence)) * units / max(units - 1, 1)
+    variances = (yield from summed_squares(sample, influence)) * sizes.correction
     return dict(zip(CALIBRATION, np.sqrt(variances).tolist(), strict=True))
 
 
@@ -64,7 +63,8 @@ def calibration_interval(
 ) -> Interval:
     from scipy.special import stdtrit
 
-    margin = -stdtrit(max(sizes_of(sample).evidence.min() - 1, 1), tail_of(level)) * error
+    sizes = sizes_of(sample)
+    margin = -stdtrit(max(min(sizes.evidence.min() - 1, sizes.freedom), 1), tail_of(level)) * error
     least, most = CALIBRATION[name].range
     if least < 0 or not 0 < value < np.inf:
         return Interval.around(value, value - margin, value + margin, level, "sandwich")

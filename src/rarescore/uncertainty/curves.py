@@ -7,6 +7,7 @@ import numpy as np
 from rarescore.arrays import Array, Floats
 from rarescore.tally.clusters import Sizes
 from rarescore.tally.tally import Tally
+from rarescore.uncertainty.interval import widening
 from rarescore.uncertainty.rates import lower_share
 
 _TAIL = 0.025
@@ -20,25 +21,29 @@ def roc_vertices(tally: Tally, kept: Array) -> tuple[Floats, Floats]:
     return np.concatenate([[0], fpr, [1]]), np.maximum.accumulate(np.concatenate([[0], tpr, [1]]))
 
 
-def _limits(share: Floats, rows: float) -> tuple[Floats, Floats]:
-    unit = 1 / rows
+def _limits(share: Floats, sizes: Sizes, side: int) -> tuple[Floats, Floats]:
+    """Of a share of the negatives, at `side` 0, or of the positives."""
+    unit = widening(sizes.freedom, _TAIL) / sizes.evidence[side]
+    unseen = unit
+    if sizes.unseen_at_ends is not None:
+        unseen = unit * max(sizes.unseen_at_ends[:, side].max() / sizes.row_weights[side], 1)
     return (
-        lower_share(share, unit, 1 - share, unit, _TAIL),
-        1 - lower_share(1 - share, unit, share, unit, _TAIL),
+        lower_share(share, unit, 1 - share, unit, _TAIL, unseen),
+        1 - lower_share(1 - share, unit, share, unit, _TAIL, unseen),
     )
 
 
 def roc_band(fpr: Floats, tpr: Floats, sizes: Sizes) -> tuple[Floats, Floats, Floats]:
     """A grid of FPRs, and the limits of TPR there, for the curve with these vertices."""
-    negatives, positives = sizes.evidence
+    negatives = sizes.evidence[0]
     grid = np.union1d(np.linspace(0, 1, 101), np.geomspace(min(1 / negatives, 0.01), 1, 60))
     found = np.interp(grid, fpr, tpr)
-    fewest, most = _limits(grid, negatives)
+    fewest, most = _limits(grid, sizes, 0)
     # Past k negatives the curve is at the next one's score, whose true FPR is higher: step back.
     at_other_fprs = np.interp(fewest - 1 / negatives, fpr, tpr, left=0), np.interp(most, fpr, tpr)
     low, high = (
         np.hypot(own - found, other - found)
-        for own, other in zip(_limits(found, positives), at_other_fprs, strict=True)
+        for own, other in zip(_limits(found, sizes, 1), at_other_fprs, strict=True)
     )
     lowest = np.where(grid == 1, 1, found - low).clip(0, 1)
     return grid, np.maximum.accumulate(lowest), np.maximum.accumulate((found + high).clip(0, 1))
@@ -46,7 +51,6 @@ def roc_band(fpr: Floats, tpr: Floats, sizes: Sizes) -> tuple[Floats, Floats, Fl
 
 def pr_band(fpr: Floats, tpr: Floats, sizes: Sizes) -> tuple[Floats, Floats, Floats]:
     """A grid of recalls, and the limits of precision there."""
-    negatives, positives = sizes.evidence
     grid = np.linspace(0, 1, 101)[1:]
 
     def fpr_at(recall: Floats) -> Floats:
@@ -55,7 +59,7 @@ def pr_band(fpr: Floats, tpr: Floats, sizes: Sizes) -> tuple[Floats, Floats, Flo
     paid = fpr_at(grid)
     fewer, more = (
         np.hypot(own - paid, fpr_at(other) - paid)
-        for own, other in zip(_limits(paid, negatives), _limits(grid, positives), strict=True)
+        for own, other in zip(_limits(paid, sizes, 0), _limits(grid, sizes, 1), strict=True)
     )
     odds = sizes.totals[0] / sizes.totals[1]
     low, high = (grid / (grid + odds * rate.clip(0, 1)) for rate in (paid + more, paid - fewer))

@@ -8,14 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rarescore.arrays import Floats
+from rarescore.arrays import Array, Floats, dot, ratio
 from rarescore.inputs.sample import Sample
 from rarescore.measures import influence
 from rarescore.measures.ranking import RANKING
 from rarescore.measures.roc import roc_auc
-from rarescore.tally.clusters import sizes_of
+from rarescore.tally.clusters import Sizes, sizes_of
 from rarescore.tally.counting import tally_of
-from rarescore.tally.influence import Influence, variances
+from rarescore.tally.influence import Influence, sums_by_cluster, variances
 from rarescore.tally.planner import run
 from rarescore.tally.tally import Cells
 from rarescore.uncertainty import ranking
@@ -26,6 +26,8 @@ from rarescore.uncertainty.ranking import Estimate
 # Two models may agree on every positive seen and still differ on the next. Each test adds the
 # variance of this fraction of one positive on which they do.
 _UNSEEN = {"average_precision": 0.25, "pr_auc": 0.25, "ks": 0.9, "recall": 0.75}
+# The same for ROC AUC, which needs it only for what an unseen row weighs beyond the usual.
+_UNSEEN_HEAVY = {"roc_auc": 0.05}
 # The least that held false alarms to their level on graded scores, where it is needed most.
 _OF_THE_INTERVALS_ALLOWANCE = 0.7
 # Influences are heavy-tailed, so their variance is known less well than a normal sample's.
@@ -91,16 +93,24 @@ def paired_contrasts(
 ) -> dict[str, Contrast]:
     """For each of the statistics that the two influences describe, in order."""
     spreads = _variances_of_differences(first, second)
-    evidence = float(sizes_of(first.sample).evidence.min())
+    both = sizes_of(first.sample), sizes_of(second.sample)
+    evidence = min(float(sizes.evidence.min()) for sizes in both)
+    heavy = min(evidence, *(float(sizes.evidence_at_ends.min()) for sizes in both))
+    freedom = _freedom(evidence, both[0])
     contrasts = {}
     for (name, difference), variance in zip(differences.items(), spreads, strict=True):
         if variance or difference:
             # The second term keeps a handful of rows that all agree from seeming certain.
-            variance += (_UNSEEN.get(name, 0.0) + difference**2 / 2) / evidence**2
+            variance += _UNSEEN.get(name, 0.0) / heavy**2 + difference**2 / 2 / evidence**2
+            variance += _UNSEEN_HEAVY.get(name, 0.0) * (heavy**-2 - evidence**-2)
             if name in ("average_precision", "pr_auc"):
                 variance += _from_sampled_negatives(first if difference > 0 else second)
-        contrasts[name] = Contrast(difference, variance, max(_FREEDOM_PER_ROW * evidence, 1))
+        contrasts[name] = Contrast(difference, variance, freedom)
     return contrasts
+
+
+def _freedom(evidence: float, sizes: Sizes) -> float:
+    return max(min(_FREEDOM_PER_ROW * evidence, sizes.freedom), 1)
 
 
 def _variances_of_differences(first: Influence, second: Influence) -> list[float]:
@@ -145,11 +155,14 @@ def recall_contrast(first: Sample, second: Sample, budget: float, difference: fl
 
 def cost_contrast(first: Influence, second: Influence, difference: float) -> Contrast:
     """Of total cost, where each influence gives the price of a unit of weight in each cell."""
-    contrast = paired_contrasts(first, second, {"cost": difference})["cost"]
-    if not contrast.variance:
-        return contrast
-    dearest_row = (first.table[0] * sizes_of(first.sample).row_weights).max()
-    return contrast._replace(variance=contrast.variance + _UNSEEN["recall"] * dearest_row**2)
+    (variance,) = _variances_of_differences(first, second)
+    sizes = sizes_of(first.sample)
+    evidence = float(sizes.evidence[sizes.totals > 0].min(initial=np.inf))
+    if variance or difference:
+        unseen = sizes.row_weights if sizes.unseen_at_ends is None else sizes.unseen_at_ends.max(0)
+        dearest_row = (first.table[0] * unseen * (sizes.totals > 0)).max()
+        variance += _UNSEEN["recall"] * dearest_row**2 + difference**2 / 2 / evidence**2
+    return Contrast(difference, variance, _freedom(evidence, sizes))
 
 
 def paired_delong(first: Sample, second: Sample, level: float) -> Difference:
@@ -173,26 +186,60 @@ def paired_bootstrap(
     )
 
 
-def independent_delong(first: Sample, second: Sample, level: float) -> Difference:
+def correlation_through_clusters(first: Sample, second: Sample, name: str) -> float:
+    """Between a figure's errors on two sets of rows, which only the clusters in both tie."""
+    if first.cluster is None or second.cluster is None:
+        return 0.0
+    (groups, one), (other_groups, other) = map(_influence_by_cluster, (first, second))
+    _, here, there = np.intersect1d(groups, other_groups, assume_unique=True, return_indices=True)
+    scale = (dot(one[name], one[name]) * dot(other[name], other[name])) ** 0.5
+    freedom = min(sizes_of(first).freedom, sizes_of(second).freedom)
+    if freedom == np.inf:  # a single cluster, whose influence is only rounding
+        return 0.0
+    return float(ratio(dot(one[name][here], other[name][there]), float(scale), undefined=0.0))
+
+
+def _influence_by_cluster(sample: Sample) -> tuple[Array, dict[str, Floats]]:
+    """The groups that have any influence, and each figure's sum in them. Every pair reuses it."""
+    key = _influence_by_cluster, sample.negative_factor, sample.stated_prevalence
+    if key not in sample.answers.local:
+        sums = run(sums_by_cluster(_influence_on(sample, list(RANKING))))
+        held = np.flatnonzero(sums.any(axis=0))
+        sample.answers.local[key] = held, dict(zip(RANKING, sums[:, held], strict=True))
+    return sample.answers.local[key]
+
+
+def independent_delong(
+    first: Sample, second: Sample, level: float, correlation: float = 0.0
+) -> Difference:
     """With Welch's degrees of freedom, as pROC has it."""
     spreads = np.array([ranking.delong_variance(first), ranking.delong_variance(second)])
     rows = np.array([first.rows.count, second.rows.count])
     freedom = spreads.sum() ** 2 / (spreads**2 / (rows - 1)).sum() if spreads.any() else np.inf
     difference = roc_auc(tally_of(first)) - roc_auc(tally_of(second))
-    return Contrast(difference, float(spreads.sum()), freedom).test(level, "delong", bound=np.inf)
+    variance = max(float(spreads.sum() - 2 * correlation * spreads.prod() ** 0.5), 0.0)
+    return Contrast(difference, variance, freedom).test(level, "delong", bound=np.inf)
 
 
-def independent(first: Estimate, second: Estimate, level: float) -> Difference:
-    """Combine the two intervals' margins in quadrature, which keeps their skew."""
+def independent(
+    first: Estimate, second: Estimate, level: float, correlation: float = 0.0
+) -> Difference:
+    """Combine the two intervals' margins in quadrature, which keeps their skew.
+
+    A `correlation` between the two estimates enters as in Zou and Donner's method.
+    """
     from scipy.special import ndtr
 
     difference = first.value - second.value
 
+    def combined(one: float, other: float) -> float:
+        return max(one**2 + other**2 - 2 * correlation * one * other, 0.0) ** 0.5
+
     def limits(tail: float) -> tuple[float, float]:
         (low, high), (other_low, other_high) = first.limits(tail), second.limits(tail)
         return (
-            difference - float(np.hypot(first.value - low, other_high - second.value)),
-            difference + float(np.hypot(high - first.value, second.value - other_low)),
+            difference - combined(first.value - low, other_high - second.value),
+            difference + combined(high - first.value, second.value - other_low),
         )
 
     # The statistic is the normal deviate at which the interval first reaches zero.

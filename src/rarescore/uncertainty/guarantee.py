@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from rarescore.arrays import Array, Floats, ratio
+from rarescore.arrays import Array, Floats, pair, ratio
 from rarescore.inputs.sample import Sample
 from rarescore.measures.confusion import RATES, Confusion
 from rarescore.measures.thresholds import LIMITS, meets
@@ -13,13 +13,12 @@ from rarescore.tally.counting import tally_of
 from rarescore.tally.planner import run
 from rarescore.tally.spread import squared_weights
 from rarescore.tally.tally import Cells
+from rarescore.uncertainty.interval import widening
 from rarescore.uncertainty.rates import lower_share
 
 # Precision can rise and fall along the cuts, so one of many may pass by luck. The search starts
 # only at a cut that passes with this share of the risk, and stops at the first failure after it.
 _RISK_TO_START = 1 / 14
-# Under uneven weights the bound is no longer exact, and was seen to fail a little too often.
-_RISK_UNDER_WEIGHTS = 0.6
 
 
 class Bounds:
@@ -32,15 +31,16 @@ class Bounds:
         running = np.cumsum(run(squared_weights(sample, Cells.of(tally))), axis=0)
         squares = Confusion.of(*running[1::2].T[::-1], *running[-1, ::-1])
         sizes = sizes_of(sample)
-        is_uneven = (sizes.effective_rows / (sample.n_negative, sample.n_positive)).min() < 0.99
-        self._usable_risk = _RISK_UNDER_WEIGHTS if is_uneven else 1.0
-        negative, positive = sizes.row_weights
-        typical = Confusion(positive, negative, positive, negative)
-        self._units = Confusion(
-            *(
-                design_effect * np.where((total > 0) & (square > 0), ratio(square, total), usual)
-                for total, square, usual in zip(self._totals, squares, typical, strict=True)
-            )
+        self._effect, self._freedom = design_effect, sizes.freedom
+        # By cut, then flagged or not, then class.
+        sums = [
+            np.stack([pair(each.fp, each.tp), pair(each.tn, each.fn)], axis=1)
+            for each in (self._totals, squares)
+        ]
+        unseen = sizes.unseen_weights(*sums)
+        units = np.where((sums[0] > 0) & (sums[1] > 0), ratio(sums[1], sums[0]), unseen)
+        self._units, self._unseen = (
+            Confusion.of_totals(np.moveaxis(each, 0, -1)) for each in (units, unseen)
         )
 
     def at(self, cuts: Array, risk: float) -> Floats:
@@ -48,11 +48,16 @@ class Bounds:
         rate = RATES[LIMITS[self._rule][0]]
         assert rate.share is not None
         is_floor = rate.better == "higher"
-        part, rest = (
-            (getattr(self._totals, cell)[cuts], getattr(self._units, cell)[cuts])
-            for cell in (rate.share if is_floor else rate.share[::-1])
+        part, rest = rate.share if is_floor else rate.share[::-1]
+        effect = self._effect * widening(self._freedom, risk)
+        bound = lower_share(
+            getattr(self._totals, part)[cuts],
+            getattr(self._units, part)[cuts] * effect,
+            getattr(self._totals, rest)[cuts],
+            getattr(self._units, rest)[cuts] * effect,
+            risk,
+            unseen=getattr(self._unseen, rest)[cuts] * effect,
         )
-        bound = lower_share(*part, *rest, risk * self._usable_risk)
         return bound if is_floor else 1 - bound
 
     def passing(self, target: float, confidence: float) -> Array:

@@ -41,6 +41,16 @@ class Interval:
         )
 
 
+def widening(freedom: float, tail: float) -> float:
+    """The factor on a variance that turns normal limits into Student's."""
+    if freedom == float("inf"):
+        return 1.0
+    from scipy.special import ndtri, stdtrit
+
+    tail = min(tail, 0.49)  # both quantiles vanish at a half
+    return float(stdtrit(freedom, tail) / ndtri(tail)) ** 2
+
+
 def tail_of(level: float) -> float:
     """The chance allowed beyond each limit."""
     return (1 - checked_share("level", level)) / 2

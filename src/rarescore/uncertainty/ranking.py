@@ -22,7 +22,7 @@ from rarescore.tally.counting import tally_of
 from rarescore.tally.influence import Influence, variances
 from rarescore.tally.planner import Plan, run
 from rarescore.tally.tally import Cells, Tally
-from rarescore.uncertainty.interval import Interval, tail_of
+from rarescore.uncertainty.interval import Interval, tail_of, widening
 
 METHOD = "influence-beta"
 _MOST_CUTS = 2048
@@ -46,12 +46,12 @@ class Side(NamedTuple):
     def with_unseen(self, fraction: float, effect: float) -> Side:
         return Side(self.mean + fraction * effect, self.variance + fraction * effect**2)
 
-    def quantile(self, chance: float) -> float:
+    def quantile(self, chance: float, widened: float = 1.0) -> float:
         from scipy.special import betaincinv
 
         if not 0 < self.mean < 1 or not self.variance:
             return min(max(self.mean, 0.0), 1.0)
-        size = max(self.mean * (1 - self.mean) / self.variance - 1, 0.5)
+        size = max(self.mean * (1 - self.mean) / (self.variance * widened) - 1, 0.5)
         return float(betaincinv(self.mean * size, (1 - self.mean) * size, chance))
 
 
@@ -59,18 +59,21 @@ class Estimate(NamedTuple):
     """A figure between 0 and 1, ready to give limits at any level.
 
     K-S has a `null_scale`: the unit in which Kolmogorov's distribution describes pure noise.
+    `freedom` is finite where the variance was measured between clusters.
     """
 
     value: float
     lower: Side
     upper: Side
     null_scale: float = 0.0
+    freedom: float = np.inf
 
     def limits(self, tail: float) -> tuple[float, float]:
         from scipy.special import kolmogi
 
-        low, high = self.lower.quantile(tail), self.upper.quantile(1 - tail)
-        if self.null_scale and self.value <= self.null_scale * kolmogi(2 * tail):
+        widened = widening(self.freedom, tail)
+        low, high = self.lower.quantile(tail, widened), self.upper.quantile(1 - tail, widened)
+        if self.null_scale and self.value <= self.null_scale * widened**0.5 * kolmogi(2 * tail):
             low = 0.0
         return min(low, self.value), max(high, self.value)
 
@@ -95,23 +98,42 @@ def estimates(sample: Sample, values: dict[str, float]) -> Plan[dict[str, Estima
     """For the figures whose exact `values` are given, in one pass at most."""
     cells, sizes = coarse_cells(sample), sizes_of(sample)
     spreads = (yield from variances([influence_on(sample, list(values), cells)])).tolist()
-    steps, evidence = cells.tally(), sizes.evidence.tolist()
-    made = {}
+    steps, made = cells.tally(), {}
+    evidence = sizes.evidence.tolist()
+    (top_negatives, top_positives), (low_negatives, low_positives) = sizes.evidence_at_ends.tolist()
+    # By class, for the unseen rows that would lower a figure, and for those that would raise it.
+    against, in_favour = (top_negatives, low_positives), (low_negatives, top_positives)
     for (name, value), variance in zip(values.items(), spreads, strict=True):
         if RANKING[name].interval == "mean":
-            made[name] = of_mean(value, variance, evidence)
+            rows = top_negatives, _no_worse_than_chance(value, evidence[1], low_positives)
+            estimate = of_mean(value, variance, rows, in_favour)
         elif RANKING[name].interval == "maximum":
-            made[name] = _of_ks(value, variance, steps, *evidence)
+            estimate = _of_ks(value, variance, steps, evidence, against, in_favour)
         else:
-            made[name] = _of_precision(value, variance, steps, sizes, evidence[1])
+            estimate = _of_precision(value, variance, steps, sizes, low_positives, top_positives)
+        made[name] = estimate._replace(freedom=sizes.freedom)
     return made
 
 
-def of_mean(value: float, variance: float, evidence: Sequence[float]) -> Estimate:
-    """For a mean of values between 0 and 1 over each class: an unseen row is at 0, or at 1."""
+def _no_worse_than_chance(auc: float, rows: float, heavy_rows: float) -> float:
+    """A heavy unseen positive stands for many, which would not all rank last but at worst at
+    random. This is the evidence at which one that ranks last does as much harm."""
+    return min(rows, (heavy_rows + 1) * auc / (auc - 0.5) - 1) if auc > 0.5 else rows
+
+
+def of_mean(
+    value: float,
+    variance: float,
+    evidence: Sequence[float],
+    in_favour: Sequence[float] | None = None,
+) -> Estimate:
+    """For a mean of values between 0 and 1 over each class: an unseen row is at 0, or at 1.
+
+    `in_favour` replaces the `evidence` for a row at 1, where that would have another weight.
+    """
     lower = upper = Side(value, variance)
-    for rows in evidence:
-        lower = lower.with_unseen(_UNSEEN, -value / (rows + 1))
+    for against, rows in zip(evidence, in_favour or evidence, strict=True):
+        lower = lower.with_unseen(_UNSEEN, -value / (against + 1))
         upper = upper.with_unseen(_UNSEEN, (1 - value) / (rows + 1))
     return Estimate(value, lower, upper)
 
@@ -119,34 +141,43 @@ def of_mean(value: float, variance: float, evidence: Sequence[float]) -> Estimat
 def unseen_top_negative(steps: Tally, sizes: Sizes) -> tuple[float, float]:
     """What one negative above every positive would do to precision, and the extra fraction of one
     to allow for where negatives were sampled."""
-    negative, positive = sizes.row_weights.tolist()
+    ends = sizes.unseen_at_ends
+    negative, positive = (sizes.row_weights if ends is None else ends[0]).tolist()
     loss = average_precision(steps._replace(fp=steps.fp + negative)) - average_precision(steps)
     return float(loss), _UNSEEN_HEAVY_NEGATIVE * max(1 - positive / negative, 0)
 
 
 def _of_precision(
-    value: float, variance: float, steps: Tally, sizes: Sizes, positives: float
+    value: float, variance: float, steps: Tally, sizes: Sizes, against: float, in_favour: float
 ) -> Estimate:
     loss, extra = unseen_top_negative(steps, sizes)
     seen = Side(value, variance)
-    lower = seen.with_unseen(_UNSEEN, -value / (positives + 1))
+    lower = seen.with_unseen(_UNSEEN, -value / (against + 1))
     return Estimate(
         value,
         lower.with_unseen(_UNSEEN_TOP_NEGATIVE + extra, loss),
-        seen.with_unseen(_UNSEEN_TOP_POSITIVE, (1 - value) / (positives + 1)),
+        seen.with_unseen(_UNSEEN_TOP_POSITIVE, (1 - value) / (in_favour + 1)),
     )
 
 
 def _of_ks(
-    value: float, variance: float, steps: Tally, negatives: float, positives: float
+    value: float,
+    variance: float,
+    steps: Tally,
+    evidence: Sequence[float],
+    against: Sequence[float],
+    in_favour: Sequence[float],
 ) -> Estimate:
+    negatives, positives = evidence
     peak, sign = influence.widest_gap(steps)
     tpr, fpr = float(steps.tp[peak] / steps.positives), float(steps.fp[peak] / steps.negatives)
     rightly_placed = (1 - fpr, tpr) if sign > 0 else (fpr, 1 - tpr)
     lower = upper = Side(value, variance)
-    for share, rows in zip(rightly_placed, (negatives, positives), strict=True):
-        lower = lower.with_unseen(_UNSEEN_AT_KS_PEAK, -share / (rows + 1))
-        upper = upper.with_unseen(_UNSEEN, (1 - share) / (rows + 1))
+    if sign < 0:
+        against, in_favour = in_favour, against
+    for share, wrong, right in zip(rightly_placed, against, in_favour, strict=True):
+        lower = lower.with_unseen(_UNSEEN_AT_KS_PEAK, -share / (wrong + 1))
+        upper = upper.with_unseen(_UNSEEN, (1 - share) / (right + 1))
     # The peak often falls where no positive is missed, and so seems not to vary. It could have
     # fallen a positive or two earlier.
     upper = upper._replace(variance=max(upper.variance, 2 / (min(negatives, positives) + 1) ** 2))
@@ -165,9 +196,11 @@ def partial_auc_estimate(sample: Sample, max_fpr: float) -> Estimate:
     cells = coarse_cells(sample)
     table = influence.of_partial_auc(cells, cells.tally(), max_fpr)
     (variance,) = run(variances([Influence(sample, cells, table[None])]))
-    negatives, positives = sizes_of(sample).evidence
+    sizes = sizes_of(sample)
+    (negatives, top_positives), (_, low_positives) = sizes.evidence_at_ends
     share = float(partial_auc(tally_of(sample), max_fpr)) / max_fpr
-    return of_mean(share, variance, [negatives * max_fpr, positives])
+    against, in_favour = ([negatives * max_fpr, rows] for rows in (low_positives, top_positives))
+    return of_mean(share, variance, against, in_favour)._replace(freedom=sizes.freedom)
 
 
 def delong_variance(sample: Sample) -> float:

@@ -9,7 +9,7 @@ import numpy as np
 from rarescore.arrays import Array, Floats, Numbers
 from rarescore.measures.confusion import RATES, Confusion
 from rarescore.tally.spread import Spread
-from rarescore.uncertainty.interval import Interval, tail_of
+from rarescore.uncertainty.interval import Interval, tail_of, widening
 
 # A threshold's spread has two cells, flagged then not, so its totals flatten to this order.
 FP, TP, TN, FN = np.eye(4, dtype=bool).reshape(4, 2, 2)
@@ -58,24 +58,48 @@ def share_limits(spread: Spread, part: Array, rest: Array, tail: float) -> tuple
     """Limits of the weight in the `part` cells, as a share of that in `part` and `rest`."""
     if not rest.any():
         return 1.0, 1.0
-    effect = share_design_effect(spread, part, rest)
+    effect = share_design_effect(spread, part, rest) * widening(spread.sizes.freedom, tail)
+    unseen_weights = spread.unseen_weights
 
-    def total_and_unit(cells: Array) -> tuple[float, float]:
-        total = float(spread.totals[cells].sum())
-        unit = spread.squares[cells].sum() / total if total else spread.row_weights[cells].max()
-        return total, effect * float(unit)
+    def total_and_units(cells: Array) -> tuple[float, float, float]:
+        total, unseen = float(spread.totals[cells].sum()), float(unseen_weights[cells].max())
+        unit = float(spread.squares[cells].sum()) / total if total else 0.0
+        return total, effect * (unit or unseen), effect * unseen
 
-    inside, outside = total_and_unit(part), total_and_unit(rest)
-    return lower_share(*inside, *outside, tail), 1 - lower_share(*outside, *inside, tail)
+    def lower(own: tuple[float, float, float], other: tuple[float, float, float]) -> float:
+        return lower_share(own[0], own[1], other[0], other[1], tail, unseen=other[2])
+
+    inside, outside = total_and_units(part), total_and_units(rest)
+    return lower(inside, outside), 1 - lower(outside, inside)
+
+
+def with_unseen_row(total: Numbers, unit: Numbers, unseen: Numbers) -> tuple[Numbers, Numbers]:
+    """The shape and scale of the gamma distribution from which a total's upper limit is read.
+
+    This is Fay and Feuer's limit, which for equal weights is the exact Poisson one.
+    """
+    scale = unit + (unseen - unit) * unseen / (total + unseen)
+    return (total + unseen) / scale, scale
 
 
 def lower_share(
-    part: Numbers, part_unit: Numbers, rest: Numbers, rest_unit: Numbers, tail: float
+    part: Numbers,
+    part_unit: Numbers,
+    rest: Numbers,
+    rest_unit: Numbers,
+    tail: float,
+    unseen: Numbers = None,
 ) -> Numbers:
-    """Clopper and Pearson's lower limit, where rows come in units of unequal weight."""
+    """Clopper and Pearson's lower limit, where rows come in units of unequal weight.
+
+    It counts one more row in `rest`, which weighs `unseen`, or else as the others there do.
+    """
     from scipy.special import betaincinv
 
-    rows = betaincinv(np.maximum(part / part_unit, 1e-9), rest / rest_unit + 1, tail) * (part > 0)
+    rest_rows = rest / rest_unit + 1
+    if unseen is not None:
+        rest_rows, rest_unit = with_unseen_row(rest, rest_unit, unseen)
+    rows = betaincinv(np.maximum(part / part_unit, 1e-9), rest_rows, tail) * (part > 0)
     return rows * part_unit / (rows * part_unit + (1 - rows) * rest_unit)
 
 
@@ -96,11 +120,14 @@ def counts_interval(
         each = np.eye(totals.size).reshape(*totals.shape, -1) * changes[..., None]
         return np.nan_to_num(formula(totals[..., None] + each) - estimate).reshape(totals.shape)
 
+    effect = widening(spread.sizes.freedom, tail)
     if spread.by_cluster is not None or spread.classes_fixed:
-        units = units * design_effect(spread, moves(units / 1000) / units)
-    rows = totals / units
-    limits = gammaincinv(np.maximum(rows, 1e-9), tail), gammaincinv(rows + 1, 1 - tail)
-    both = np.array([moves(units * limit - totals) for limit in limits])
+        effect *= design_effect(spread, moves(units / 1000) / units)
+    units = units * effect
+    shape, scale = with_unseen_row(totals, units, effect * spread.unseen_weights)
+    least = units * gammaincinv(np.maximum(totals / units, 1e-9), tail)
+    most = scale * gammaincinv(shape, 1 - tail)
+    both = np.array([moves(limit - totals) for limit in (least, most)])
     down, up = (np.linalg.norm(worst(both, axis=0, initial=0)) for worst in (np.min, np.max))
     low, high = max(estimate - down, bounds[0]), min(estimate + up, bounds[1])
     return Interval.around(estimate, low, high, level, "poisson-mover")
