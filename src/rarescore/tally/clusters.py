@@ -199,7 +199,7 @@ class WeightSums(Question[Sums]):
         assert weights is not None
         places = 2 * self.locate(sample.scores(batch)) + positive
         totals, squares = (
-            np.bincount(places, each, 2 * self.n_cells).reshape(-1, 2) * 1.0
+            np.bincount(places, each, 2 * self.n_cells).reshape(-1, 2).astype(np.float64)
             for each in (weights, weights**2)
         )
         classes = weights[~positive], weights[positive]
