@@ -102,7 +102,7 @@ def test_out_of_fold_predictions():
     )
     assert rs.evaluate_classifier(
         LogisticRegression(), X, TEXT, cv=5, pos_label="bad"
-    ).roc_auc == pytest.approx(expected)
+    ).roc_auc == pytest.approx(expected, abs=0.002)
     three = Y + (X[:, 0] > 1) * (2 - Y)
     assert rs.evaluate_classifier(
         LogisticRegression(), X, three, cv=3, groups=np.arange(600) // 3
@@ -183,7 +183,14 @@ def test_groups_stay_in_one_fold(routing):
             rs.evaluate_classifier(
                 LogisticRegression(), X, Y, cv=[*KFold(7).split(X)], groups=groups
             )
-    assert ev.interval() == rs.evaluate(Y, scores[:, 1], cluster=groups).interval()
+    pooled = rs.evaluate(Y, scores[:, 1], cluster=groups)
+    assert vars(ev.interval()) == pytest.approx(vars(pooled.interval()), abs=0.002)
+    assert (
+        ev.interval()
+        == rs.evaluate_classifier(
+            LogisticRegression(), X, Y, cv=StratifiedGroupKFold(3), groups=groups, cluster=groups
+        ).interval()
+    )
 
 
 def test_routed_groups_reach_a_search_inside():

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Mapping
-from numbers import Integral
 from types import EllipsisType
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -13,6 +12,7 @@ from rarescore.errors import InputError, option
 from rarescore.inputs.classes import sorted_labels
 from rarescore.inputs.containers import as_column
 from rarescore.inputs.labels import LabelRule
+from rarescore.integrations.folds import out_of_fold
 from rarescore.integrations.metric import Metric, MetricName
 
 if TYPE_CHECKING:
@@ -142,6 +142,7 @@ def evaluate_classifier(
 ) -> Evaluation | Multiclass:
     """Evaluate a fitted classifier on X or, with `cv`, its out-of-fold predictions.
 
+    Each fold's scores are moved to one base rate before they are pooled, and keep their scale.
     The keywords from `data` on are those of `evaluate`, and do not affect the fits.
 
     Args:
@@ -186,7 +187,7 @@ def evaluate_classifier(
     if cv is None:
         scores = getattr(estimator, method)(X)
     else:
-        scores = _out_of_fold(estimator, X, y, method, cv, groups, n_jobs)
+        scores = out_of_fold(estimator, X, y, method, cv, groups, n_jobs)
     keywords: dict[str, Any] = {
         "data": data,
         "direction": direction,
@@ -213,31 +214,3 @@ def _is_one_against_one(setting: Any) -> bool:
     if isinstance(setting, list | tuple):
         return any(map(_is_one_against_one, setting))
     return isinstance(setting, str) and setting == "ovo"
-
-
-def _out_of_fold(
-    estimator: Any, X: Any, y: Any, method: str, cv: Any, groups: Any, n_jobs: int | None
-) -> Any:
-    from sklearn import get_config
-    from sklearn.model_selection import StratifiedGroupKFold, check_cv, cross_val_predict
-    from sklearn.utils.metadata_routing import get_routing_for_object
-
-    if groups is not None and isinstance(cv, Integral):
-        cv = StratifiedGroupKFold(cv)
-    folds = list(check_cv(cv, y, classifier=True).split(X, y, groups))
-    if (np.bincount(np.concatenate([test for _, test in folds]), minlength=len(y)) != 1).any():
-        raise InputError(
-            "cv must test every row exactly once, as KFold does. Give such a splitter."
-        )
-    params = {}
-    if groups is not None:
-        ids = np.asarray(groups)
-        if not all(set(ids[test].tolist()).isdisjoint(ids[fit].tolist()) for fit, test in folds):
-            raise InputError(
-                "cv puts rows of one group in different folds. Give a number of folds or a "
-                "splitter such as StratifiedGroupKFold, or pass the groups as cluster= instead."
-            )
-        if get_config()["enable_metadata_routing"]:  # a search inside may ask for them too
-            wanted = get_routing_for_object(estimator).consumes("fit", ["groups"])
-            params = dict.fromkeys(wanted, groups)
-    return cross_val_predict(estimator, X, y, cv=folds, params=params, n_jobs=n_jobs, method=method)
