@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -16,16 +16,25 @@ from rarescore.analysis.model import Model
 from rarescore.analysis.threshold_text import threshold_texts
 from rarescore.arrays import Floats
 from rarescore.errors import InputError, option, quoted
+from rarescore.inputs.sample import Sample
 from rarescore.measures.confusion import RATES, ClassRates, Confusion, class_report
-from rarescore.measures.thresholds import MONEY
+from rarescore.measures.thresholds import LIMITS, MONEY, merits
 from rarescore.tally.flagging import spread_at, totals_at
 from rarescore.tally.planner import Plan, run, together
 from rarescore.tally.spread import Spread
+from rarescore.uncertainty.chosen import moved_to, without_optimism
 from rarescore.uncertainty.interval import Interval
+from rarescore.uncertainty.plausible import Plausible, best_of, limits_of, plausible
 from rarescore.uncertainty.rates import counts_interval, rate_interval
-from rarescore.uncertainty.validation import validate
+from rarescore.uncertainty.validation import optimism, validate
 
 COUNTS = (*Confusion._fields, "flagged")
+# The rates that a limit leaves free. They are also read as the model's at that limit.
+FREE_RATES = {
+    "max_fpr": ("recall", "fnr"),
+    "min_precision": ("recall", "fnr"),
+    "min_recall": ("precision", "lift", "fpr", "specificity"),
+}
 
 
 class OutOfSample(NamedTuple):
@@ -62,7 +71,7 @@ class OperatingPoint:
     def value(self, name: str) -> Any:
         """A count, a rate, or a sum of money, which is None without costs."""
         if name in MONEY:
-            return self.costs and float(self._money(name, self.priced_totals))
+            return self.costs and float(self._figure(name, self.priced_totals))
         value = float(getattr(self.counts, name))
         return int(value) if name in COUNTS and self.model.sample.counts_rows else value
 
@@ -87,18 +96,53 @@ class OperatingPoint:
         return spread_at(self.costs.sample, self.choice.cut, self.priced_totals)
 
     def interval(self, name: str, spread: Spread, level: float = 0.95) -> Interval:
+        """Where the labels chose the threshold, the interval allows for that."""
         if name in RATES:
-            return rate_interval(spread, name, level)
-        return counts_interval(
-            spread, lambda totals: self._money(name, totals), level, MONEY[name].range
-        )
+            bounds, fixed = RATES[name].range, rate_interval(spread, name, level)
+        else:
+            bounds = MONEY[name].range
+            fixed = counts_interval(spread, partial(self._figure, name), level, bounds)
+        if self._honest_totals is None:
+            return fixed
+        honest = self._figure(name, self._honest_totals[name in MONEY])
+        moved = moved_to(fixed, honest, bounds)
+        if self.choice.merits is None or name not in FREE_RATES.get(self.choice.rule, ()):
+            return moved
+        if level not in self._plausible:
+            place = partial(best_of, self.choice.merits)
+            self._plausible[level] = plausible(self.model.sample, spread, place, level)
+        low, high = limits_of(self._plausible[level], name, level)
+        return replace(moved, low=min(moved.low, low), high=max(moved.high, high))
+
+    @cached_property
+    def _plausible(self) -> dict[float, Plausible]:
+        """By level, where the rule's own point may lie in the population."""
+        return {}
+
+    @cached_property
+    def _honest_totals(self) -> tuple[Floats, Floats | None] | None:
+        """The totals and the priced totals, less what the choice flatters them by."""
+        rule, judge = self.choice.rule, self.choice.merits
+        if judge is None and rule in LIMITS:  # a promise acts as the limit that it came to
+            judge = partial(merits, rule, setting=self.value(LIMITS[rule][0]))
+        if judge is None or self.choice.cut is None:
+            return None
+        counted, priced = optimism(self.model.sample, self._judged_sample, judge)
+        if self.priced_totals is None:
+            return without_optimism(self.totals, counted), None
+        return without_optimism(self.totals, counted), without_optimism(self.priced_totals, priced)
+
+    @property
+    def _judged_sample(self) -> Sample:
+        is_priced = self.choice.rule == "cost"
+        return self.costs.sample if self.costs and is_priced else self.model.sample
 
     @cached_property
     def validation(self) -> Validation | None:
         if self.choice.merits is None:
             return None
         sample, costs = self.model.sample, self.costs if self.choice.rule == "cost" else None
-        trial = validate(sample, costs.sample if costs else sample, self.choice.merits)
+        trial = validate(sample, self._judged_sample, self.choice.merits)
         # None, flagging nothing, lies beyond the strictest score.
         cuts = trial.loosest, trial.strictest, self.choice.cut
         ends = sorted(cuts, key=lambda end: (end is None, end or 0))[::2]
@@ -107,8 +151,11 @@ class OperatingPoint:
         cost = costs.prices.cost(trial.priced_counts) if costs else None
         return Validation(low, high, OutOfSample(**rates, cost=cost))
 
-    def _money(self, name: str, totals: Any) -> Any:
-        return MONEY[name].formula((self.costs and self.costs.prices, Confusion.of_totals(totals)))
+    def _figure(self, name: str, totals: Any) -> Any:
+        counts = Confusion.of_totals(totals)
+        if name in RATES:
+            return RATES[name].formula(counts)
+        return MONEY[name].formula((self.costs and self.costs.prices, counts))
 
 
 def point_of(

@@ -93,6 +93,10 @@ class Point(Result[OperatingPoint]):
     def interval(self, figure: str, *, level: float = 0.95) -> Interval:
         """The interval of a rate, of "cost" or of "saving", at confidence `level`.
 
+        It is for the population at this threshold, and allows for the labels having chosen it.
+        A rate that a limit leaves free, such as recall under `max_fpr`, also holds the model's
+        rate at that limit.
+
         Raises:
             InputError: There is no such rate, or the point has no costs.
         """
