@@ -7,6 +7,7 @@ from functools import cached_property
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any, Literal
 
+from rarescore.analysis import roc_points
 from rarescore.analysis.calibration import calibrate
 from rarescore.analysis.corners import corners, starts_curve
 from rarescore.analysis.costs import costs_of
@@ -124,6 +125,65 @@ class Evaluation(Result[Model]):
     def partial_auc(self, max_fpr: float = 0.1, standardized: bool = False) -> float:
         """The ROC area up to `max_fpr`; if `standardized`, rescaled so that chance is 0.5."""
         return self.analysis.partial_auc(max_fpr, standardized)
+
+    def recall_at_fpr(self, max_fpr: float, *, level: float = 0.95) -> Interval:
+        """The best recall of any threshold whose FPR is at most `max_fpr`.
+
+        With 0.1, this is the sensitivity at 90% specificity. Nothing is interpolated.
+
+        Args:
+            max_fpr: The limit, from 0 to 1.
+            level: The confidence of the interval.
+
+        Returns:
+            The recall, with an interval that allows for the threshold being estimated.
+
+        Raises:
+            InputError: The limit or the level is not a share.
+
+        Example:
+            >>> ev.recall_at_fpr(0.1).estimate
+            0.5
+        """
+        return roc_points.recall_at_fpr(self.analysis.sample, max_fpr, level)
+
+    def fpr_at_recall(self, min_recall: float, *, level: float = 0.95) -> Interval:
+        """The least FPR of any threshold whose recall is at least `min_recall`.
+
+        Args:
+            min_recall: The limit, from 0 to 1.
+            level: The confidence of the interval.
+
+        Returns:
+            The FPR, with an interval that allows for the threshold being estimated. It reaches 1
+            where the positives are too few to show that any threshold has this recall.
+
+        Raises:
+            InputError: The limit or the level is not a share.
+
+        Example:
+            >>> round(ev.fpr_at_recall(0.95).estimate, 3)
+            0.333
+        """
+        return roc_points.fpr_at_recall(self.analysis.sample, min_recall, level)
+
+    def equal_error_rate(self, *, level: float = 0.95) -> Interval:
+        """The FPR where it equals the FNR, on the ROC curve joined by straight lines.
+
+        Args:
+            level: The confidence of the interval.
+
+        Returns:
+            The rate, with an interval that allows for the threshold being estimated.
+
+        Raises:
+            InputError: The level is not a share.
+
+        Example:
+            >>> round(ev.equal_error_rate().estimate, 3)
+            0.333
+        """
+        return roc_points.equal_error_rate(self.analysis.sample, level)
 
     def roc_curve(self) -> Table:
         """`thresholds`, `fpr` and `tpr` at every corner, from flagging nothing to flagging all."""
