@@ -5,25 +5,38 @@ from functools import cache
 
 import numpy as np
 from scipy.optimize import brentq
-from scipy.special import ndtr
+from scipy.special import expit, log_ndtr, ndtr
 
 SHAPES = ("normal", "unequal variance", "graded", "partly undetectable")
+# No constant was set on these.
+HELD_OUT_SHAPES = ("narrow", "heavy-tailed", "skewed")
 GRADE_EDGES = np.array([-0.5, 0.25, 0.85, 1.4, 2.0, 2.7])
+
+# How to turn standard normal noise into each kind, and its chance of being above a value.
+TAILS = {
+    "normal": (lambda z: z, lambda x: ndtr(-x)),
+    "logistic": (lambda z: log_ndtr(z) - log_ndtr(-z), lambda x: expit(-x)),
+    "gumbel": (lambda z: np.log(-log_ndtr(-z)), lambda x: np.exp(-np.exp(x))),
+}
 
 
 @dataclass(frozen=True)
 class Population:
-    """Negatives are standard normal. Positives are shifted, save a `hidden` share of them."""
+    """Negatives are standard normal. Positives are shifted, save a `hidden` share of them.
+
+    Their own noise has normal, logistic or Gumbel `tails`.
+    """
 
     shift: float
     spread: float = 1.0
     hidden: float = 0.0
     graded: bool = False
+    tails: str = "normal"
 
     def scores(self, positive, noise, luck):
         """Turn standard normal `noise` and uniform `luck` into scores."""
         detectable = positive & (luck >= self.hidden)
-        scores = np.where(detectable, self.shift + self.spread * noise, noise)
+        scores = np.where(detectable, self.shift + self.spread * TAILS[self.tails][0](noise), noise)
         return np.digitize(scores, GRADE_EDGES) if self.graded else scores
 
     def threshold(self, latent):
@@ -33,7 +46,7 @@ class Population:
     def rates(self, thresholds):
         """The true TPR and FPR at thresholds on the latent normal scale."""
         fpr = ndtr(-thresholds)
-        found = ndtr((self.shift - thresholds) / self.spread)
+        found = TAILS[self.tails][1]((thresholds - self.shift) / self.spread)
         return (1 - self.hidden) * found + self.hidden * fpr, fpr
 
     def truth(self, prevalence):
@@ -63,6 +76,9 @@ def population(shape, auc):
         "graded": {"graded": True},
         # The hidden positives account for two thirds of the pairs in the wrong order.
         "partly undetectable": {"hidden": 4 / 3 * (1 - auc)},
+        "narrow": {"spread": 0.6},
+        "heavy-tailed": {"tails": "logistic", "spread": 0.8},
+        "skewed": {"tails": "gumbel"},  # a long tail of positives among the negatives
     }[shape]
 
     def excess(shift):
@@ -77,6 +93,7 @@ DESIGNS = (
     "prevalence",
     "case-control",
     "by score",
+    "by another score",
     "amounts",
     "clusters",
     "7 sites",
@@ -84,6 +101,12 @@ DESIGNS = (
 )
 NEGATIVES_PER_POSITIVE = 50
 PREVALENCE = 1 / (1 + NEGATIVES_PER_POSITIVE)
+
+
+def expected_weight(positives, design):
+    """The mean total weight of a sample from `draw`."""
+    of_each = {"clusters": 4, "weights": 1.5**1.5, "amounts": np.exp(1.5**2 / 2)}.get(design, 1)
+    return of_each * positives / PREVALENCE
 
 
 def draw(random, models, positives, design="plain", correlation=0.5):
@@ -129,8 +152,12 @@ def draw(random, models, positives, design="plain", correlation=0.5):
 
     shared, shared_luck = noise(), noise()
     scores = [model.scores(y, errors(shared), ndtr(errors(shared_luck))) for model in models]
-    if design == "by score":  # the first model's alerts are all labelled, and 1 in 30 of the rest
-        weights = np.where(scores[0] >= models[0].threshold(2.0), 1.0, 30.0)
+    if design.startswith("by "):  # one model's alerts are all labelled, and 1 in 30 of the rest
+        if design == "by score":
+            sampler = scores[0]
+        else:
+            sampler = models[0].scores(y, errors(shared), ndtr(errors(shared_luck)))
+        weights = np.where(sampler >= models[0].threshold(2.0), 1.0, 30.0)
         kept = random.random(len(y)) < 1 / weights
         kept[0] |= not kept[y].any()  # a sample with no positive cannot be evaluated
         return y[kept], [each[kept] for each in scores], {"sample_weight": weights[kept]}

@@ -1,6 +1,6 @@
 """Measure how often intervals hold, how wide they are, and how tests err and detect.
 
-python benchmarks/simulation.py [--samples 1000] [--only intervals] [--detail]
+python benchmarks/simulation.py [--samples 1000] [--only intervals] [--detail] [--processes 1]
 """
 
 import argparse
@@ -11,10 +11,21 @@ from functools import partial
 from itertools import product
 
 import numpy as np
-from populations import DESIGNS, PREVALENCE, SHAPES, draw, population
+from populations import (
+    DESIGNS,
+    HELD_OUT_SHAPES,
+    PREVALENCE,
+    SHAPES,
+    draw,
+    expected_weight,
+    population,
+)
+from scipy.special import expit, logit
 
 import rarescore as rs
+from rarescore.analysis.gains import gains_bands
 from rarescore.measures.confusion import RATES, Confusion
+from rarescore.tally.planner import run
 
 FIGURES = ("roc_auc", "average_precision", "pr_auc", "ks")
 TESTED = ("roc_auc", "average_precision", "ks")
@@ -75,6 +86,39 @@ def rates(count, design, positives, threshold):
     return coverage | {(f"{kind} band",): (np.mean(each),) for kind, each in on_curves.items()}
 
 
+def others(count, design, positives):
+    """The coverage of partial AUC, a gains band, calibration, and money at log-normal amounts."""
+    model, found = population("normal", 0.9), defaultdict(list)
+    random, edges = np.random.default_rng(positives), np.linspace(9, -7, 16_001)
+    curve, at_one = true_counts(model, edges), true_counts(model, 1.0)
+
+    def chance(scores):
+        return expit(logit(PREVALENCE) + model.shift * (scores - model.shift / 2))
+
+    mean_amount, chances = 100 * np.exp(1.5**2 / 2), chance(edges[1:])
+    truth = {
+        "partial_auc": np.interp(np.linspace(0, 0.1, 2001), curve.fpr, curve.recall).mean() * 0.1,
+        "lowest band": 1 - at_one.npv,
+        "brier": np.diff(curve.flagged) @ (chances * (1 - chances)),
+        "slope": 1,
+        "in_the_large": 0,
+        "cost": mean_amount * at_one.fn + 5 * at_one.fp,
+        "saving": mean_amount * at_one.tp - 5 * at_one.fp,
+    }
+    for y, (scores,), keywords in samples(count, [model], positives, design):
+        ev, threshold = rs.evaluate(y, chance(scores), **keywords), chance(1.0)
+        found["partial_auc"].append(ev.analysis.partial_auc_interval(0.1, False, 0.95))
+        found["lowest band"].append(run(gains_bands(ev.analysis, [threshold]))[-1].rate)
+        calibration = ev.calibration(1)
+        for name in "brier", "slope", "in_the_large":
+            found[name].append(calibration.interval(name))
+        point = ev.at(threshold, cost_fp=5, cost_fn=100 * random.lognormal(0, 1.5, len(y)))
+        for name in "cost", "saving":
+            each_row = partial(np.multiply, 1 / expected_weight(positives, design))
+            found[name].append(point.interval(name).rescaled(each_row))
+    return {(name,): (held(each, truth[name]),) for name, each in found.items()}
+
+
 def tests(count, design, positives, shape, aucs, correlation):
     """How often each test calls the two models different."""
     models, found = [population(shape, auc) for auc in aucs], defaultdict(list)
@@ -108,11 +152,24 @@ def guarantees(count, design, positives, shape, auc):
 # The study, its cells, how many leading settings a line of the summary keeps, and its columns.
 STUDIES = {
     "intervals": (intervals, product(DESIGNS, (20, 100), SHAPES, AUCS), 2, ("coverage", "width")),
+    "held-out intervals": (
+        partial(intervals, rivals=()),
+        product(DESIGNS, (20, 100), HELD_OUT_SHAPES, (0.8, 0.95)),
+        2,
+        ("coverage", "width"),
+    ),
     "rates": (rates, product(DESIGNS, (20, 100), (0.9, 2.5)), 1, ("coverage",)),
+    "others": (others, product(DESIGNS, (20, 100)), 1, ("coverage",)),
     "false alarms": (
         tests,
         product(DESIGNS, (30,), SHAPES, ((0.75, 0.75), (0.95, 0.95)), (0, 0.8)),
         2,
+        ("called different",),
+    ),
+    "held-out false alarms": (
+        tests,
+        product(DESIGNS, (60,), HELD_OUT_SHAPES, ((0.85, 0.85),), (0.5,)),
+        1,
         ("called different",),
     ),
     "power": (
@@ -124,6 +181,12 @@ STUDIES = {
     "guarantees": (
         guarantees,
         product(DESIGNS, (40, 200), ("normal", "unequal variance"), (0.85, 0.97)),
+        1,
+        ("broken", "promised"),
+    ),
+    "held-out guarantees": (
+        guarantees,
+        product(DESIGNS, (200,), HELD_OUT_SHAPES, (0.92,)),
         1,
         ("broken", "promised"),
     ),
@@ -139,11 +202,12 @@ def main():
     parser.add_argument("--samples", type=int, default=1000)
     parser.add_argument("--only", choices=STUDIES, action="append")
     parser.add_argument("--detail", action="store_true", help="a line for every cell")
+    parser.add_argument("--processes", type=int, help="by default, one for each core")
     arguments = parser.parse_args()
     for name in arguments.only or STUDIES:
         study, grid, kept, columns = STUDIES[name]
         cells, lines = list(grid), defaultdict(list)
-        with ProcessPoolExecutor() as pool:
+        with ProcessPoolExecutor(arguments.processes) as pool:
             for cell, result in zip(
                 cells, pool.map(partial(run_cell, study, arguments.samples), cells), strict=True
             ):

@@ -8,14 +8,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rarescore.arrays import Floats
+from rarescore.arrays import Floats, dot, ratio
 from rarescore.errors import InputError, option, quoted
 from rarescore.inputs.rows import Batch
 from rarescore.inputs.sample import Sample
 from rarescore.measures.thresholds import Prices
 from rarescore.options import checked_amount
+from rarescore.tally.clusters import sizes_of
 from rarescore.tally.counting import share_negatives
-from rarescore.tally.planner import Question, ask, run
+from rarescore.tally.planner import Question, ask, run, together
 
 _PRICES, _PRICED = "price", "priced weight"
 
@@ -56,15 +57,24 @@ def costs_of(sample: Sample, cost_fp: object, cost_fn: object) -> Costs | None:
 
     row_prices = partial(_row_prices, sample.positive, tuple(prices))
     rows = rows.derive(_PRICES, row_prices)
-    if bad := run(ask(sample.with_columns(rows=rows), UnpricedRows())):
+    checked = sample.with_columns(rows=rows)
+    amounts = None if "cost_fn" in prices else ask(checked, AmountSums())
+    bad, sums = run(together(ask(checked, UnpricedRows()), amounts))
+    if bad:
         named = " and ".join(quoted(settings[key]) for key in given if key not in prices)
         raise InputError(
             f"The cost is missing, negative or infinite for {bad:,} of the rows that it applies "
             f"to ({named}). Give each a cost of zero or more."
         )
     rows = rows.derive(_PRICED, partial(_priced_weights, sample.weight))
+    # A few positives seldom show how large an amount can be, but all the rows' amounts do.
+    ends = None if sample.weight is None else sizes_of(sample).unseen_at_ends
+    weight = 1.0 if ends is None else float(ends[:, 1].min())
+    unseen = 0.0 if sums is None else weight * ratio(float(sums[1]), float(sums[0]), 0.0)
     # A stated prevalence fixes each class's number of rows, not what they cost.
-    priced = sample.with_columns(rows=rows, weight=_PRICED, stated_prevalence=None)
+    priced = sample.with_columns(
+        rows=rows, weight=_PRICED, stated_prevalence=None, unseen_positive=unseen
+    )
     if "cost_fp" in prices:  # the negatives need no second sort: they keep their weights
         share_negatives(priced, sample)
     return Costs(priced, Prices(*(prices.get(keyword, 1.0) for keyword in given)), settings)
@@ -73,6 +83,16 @@ def costs_of(sample: Sample, cost_fp: object, cost_fn: object) -> Costs | None:
 class UnpricedRows(Question[int]):
     def of_batch(self, sample: Sample, batch: Batch) -> int:
         return batch.size - int(np.count_nonzero((batch[_PRICES] >= 0) & (batch[_PRICES] < np.inf)))
+
+
+class AmountSums(Question[Floats]):
+    """The sum of `cost_fn` over every row that has one, and of its squares."""
+
+    def of_batch(self, sample: Sample, batch: Batch) -> Floats:
+        amounts = batch["cost_fn"]
+        if not 0 <= amounts.min(initial=0) <= amounts.max(initial=0) < np.inf:
+            amounts = amounts[(amounts >= 0) & (amounts < np.inf)]
+        return np.array([amounts.sum(), dot(amounts, amounts)])
 
 
 def _row_prices(positive: str, flat: tuple[str, ...], batch: Batch) -> Floats:

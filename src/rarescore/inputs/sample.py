@@ -86,6 +86,7 @@ class Sample:
     cluster: str | None = None
     negative_factor: float = 1.0
     stated_prevalence: float | None = None
+    unseen_positive: float = 0.0  # a weight that one could have, which `weight` may not show
     answers: Answers = field(default_factory=Answers, compare=False, repr=False)
 
     def with_columns(self, **changes: Any) -> Sample:

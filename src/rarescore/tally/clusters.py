@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from rarescore.arrays import Array, Floats, ratio
+from rarescore.arrays import Array, Floats, Numbers, ratio
 from rarescore.inputs.rows import Batch, Batches
 from rarescore.inputs.sample import Sample
 from rarescore.tally.counting import given_tally
@@ -104,6 +104,8 @@ class Sizes(NamedTuple):
     units: Floats
     # What a row may weigh, for each unit that the other class's rows weigh at the same score.
     exchange: Floats | None = None
+    # What an unseen row may weigh at any score.
+    unseen_anywhere: Numbers = 0.0
     # What an unseen row may weigh among the highest scores, then among the rest.
     unseen_at_ends: Floats | None = None
     rows_per_unit: float = 1.0  # how many rows of a cluster score as one
@@ -140,10 +142,10 @@ class Sizes(NamedTuple):
         cell's negatives are all that shows how many positives a missed one would stand for.
         """
         if self.exchange is None:
-            return np.broadcast_to(self.row_weights, totals.shape)
+            return np.full(totals.shape, self.row_weights)
         own = ratio(squares, totals, undefined=0.0)
         either = np.maximum(own, own[..., ::-1] * self.exchange)
-        return np.where(either > 0, either, self.row_weights)
+        return np.where(either > 0, np.maximum(either, self.unseen_anywhere), self.row_weights)
 
 
 def sizes_of(sample: Sample) -> Sizes:
@@ -158,6 +160,7 @@ def sizes_of(sample: Sample) -> Sizes:
         return sizes
     return sizes._replace(
         exchange=given.exchange * factors / factors[::-1],
+        unseen_anywhere=given.unseen_anywhere * factors,
         unseen_at_ends=given.unseen_at_ends * factors,
     )
 
@@ -173,7 +176,7 @@ def _given_sizes(sample: Sample) -> Sizes:
     locate, n_cells, squares = locator(sample, cuts), 2 * len(cuts) + 1, None
     if sample.weight is not None:
         sums = run(ask(sample, WeightSums(locate, n_cells)))
-        sizes, squares = _of_weights(sums), sums.squares
+        sizes, squares = _of_weights(sums, sample.unseen_positive), sums.squares
     if sample.cluster is None:
         return sizes
     table = run(ask(sample, GroupTotals(cluster_groups(sample), locate, n_cells))) * 1.0
@@ -181,12 +184,16 @@ def _given_sizes(sample: Sample) -> Sizes:
 
 
 class Sums(NamedTuple):
-    """Of the given weights: the first two by cell and class, the others by class."""
+    """Of the given weights. The arrays are by cell and class."""
 
     totals: Floats
     squares: Floats
     rows: Floats
-    heaviest: Floats
+    positives_cubes: float
+    heaviest_positive: float
+    lightest_positive: float
+    heaviest_negative: tuple[float, Any]  # with the highest score at that weight
+    lightest_negative: tuple[float, Any]  # with the lowest score at that weight
 
 
 @dataclass(frozen=True)
@@ -195,44 +202,72 @@ class WeightSums(Question[Sums]):
     n_cells: int
 
     def of_batch(self, sample: Sample, batch: Batch) -> Sums:
-        weights, positive = sample.given_weights(batch), sample.positives(batch)
+        scores, positive = sample.scores(batch), sample.positives(batch)
+        weights = sample.given_weights(batch)
         assert weights is not None
-        places = 2 * self.locate(sample.scores(batch)) + positive
-        totals, squares = (
+        places, held = 2 * self.locate(scores) + positive, weights > 0
+        totals, squares, rows = (
             np.bincount(places, each, 2 * self.n_cells).reshape(-1, 2).astype(np.float64)
-            for each in (weights, weights**2)
+            for each in (weights, weights**2, None if held.all() else held)
         )
-        classes = weights[~positive], weights[positive]
-        rows, heaviest = np.array([[np.count_nonzero(w), w.max(initial=0)] for w in classes]).T
-        return Sums(totals, squares, rows, heaviest)
+        positives, kept = weights[positive & held], ~positive & held
+        extremes = (0.0, 0), (np.inf, 0)
+        if len(negatives := weights[kept]):
+            most, least, scores = negatives.max(), negatives.min(), scores[kept]
+            extremes = (
+                (most, scores[negatives == most].max()),
+                (least, scores[negatives == least].min()),
+            )
+        of_positives = (positives**3).sum(), positives.max(initial=0), positives.min(initial=np.inf)
+        return Sums(totals, squares, rows, *of_positives, *extremes)
 
     def merge(self, first: Sums, second: Sums) -> Sums:
-        return Sums._make([*map(np.add, first[:3], second[:3]), np.maximum(first[3], second[3])])
+        joins: list[Any] = [np.add] * 4 + [max, min, max, min]
+        return Sums._make(join(a, b) for join, a, b in zip(joins, first, second, strict=True))
 
 
-def _of_weights(sums: Sums) -> Sizes:
-    totals = sums.totals.sum(axis=0)
-    effective = ratio(totals**2, sums.squares.sum(axis=0), undefined=0.0)
-    sizes = Sizes(totals, sums.rows, effective, effective, sums.rows)
+def _of_weights(sums: Sums, unseen_positive: float) -> Sizes:
+    totals, squares, rows = (each.sum(axis=0) for each in sums[:3])
+    effective = ratio(totals**2, squares, undefined=0.0)
+    sizes = Sizes(totals, rows, effective, effective, rows)
     if not effective.all():
         return sizes._replace(exchange=np.zeros(2))
+    sizes = sizes._replace(exchange=_exchange(sums, *sizes.row_weights))
+    top_cells = 2 * max(len(sums.totals) // 8, 1)  # those of the top quarter of the positives
+    ends = sizes.unseen_weights(*(np.add.reduceat(each, [0, top_cells]) for each in sums[:2]))
+    chance = _chance_of_light_top(sums, ends[0, 0], sums.rows[:top_cells].sum())
+    anywhere = np.maximum(sizes.unseen_weights(totals, squares) * chance, (0, unseen_positive))
+    return sizes._replace(unseen_anywhere=anywhere, unseen_at_ends=np.maximum(ends, anywhere))
 
-    def joined(starts: Array) -> list[Floats]:
-        return [np.add.reduceat(each, starts) for each in (sums.totals, sums.squares)]
 
-    # Where the classes meet, their weights show whether they were sampled at different rates.
-    band_totals, band_squares = joined(np.arange(0, len(sums.totals), 2))
-    typical = ratio(band_squares, band_totals, undefined=0.0)
-    ratios = sorted(positive / negative for negative, positive in typical if negative and positive)
+def _exchange(sums: Sums, negative: float, positive: float) -> Floats:
+    """Where the classes meet, their weights show whether they were sampled at different rates."""
+    bands = np.arange(0, len(sums.totals), 2)
+    totals, squares = (np.add.reduceat(each, bands) for each in sums[:2])
+    ratios = sorted(b / a for a, b in ratio(squares, totals, undefined=0.0) if a and b)
+    # If they never meet, either the class or the score may have set the weights.
+    to_negative, to_positive = negative / positive, 1.0
     if ratios:
-        exchange = np.array([1 / ratios[len(ratios) // 2], ratios[len(ratios) // 2]])
-    else:  # they never meet, so either the class or the score may have set the weights
-        exchange = np.array([np.divide(*sizes.row_weights), 1.0])
-    # Amounts are skewed: the next positive may be as heavy as any so far (Fay and Feuer).
-    exchange[1] = max(exchange[1], sums.heaviest[1] / sums.heaviest[0])
-    sizes = sizes._replace(exchange=exchange)
-    top_cells = 2 * max(len(sums.totals) // 8, 1)
-    return sizes._replace(unseen_at_ends=sizes.unseen_weights(*joined(np.array([0, top_cells]))))
+        to_positive = ratios[len(ratios) // 2]
+        to_negative = 1 / to_positive
+    if sums.lightest_positive == sums.lightest_negative[0]:  # one stratum holds both classes
+        to_positive = max(to_positive, 1.0)
+    # Amounts are skewed. The next positive may be as heavy as those that make their variance,
+    # and beside negatives of one weight, as the heaviest so far (Fay and Feuer).
+    skewed = sums.positives_cubes / sums.squares[:, 1].sum() / negative
+    heaviest = sums.heaviest_positive / sums.heaviest_negative[0]
+    return np.array([to_negative, max(to_positive, skewed, heaviest)])
+
+
+def _chance_of_light_top(sums: Sums, top_weight: float, top_rows: float) -> float:
+    """That the top rows are so light although this score did not set the weights."""
+    (heaviest, highest_heavy), (_, lowest_light) = sums.heaviest_negative, sums.lightest_negative
+    excess = sums.totals[:, 0].sum() / sums.rows[:, 0].sum() - top_weight
+    # Light rows below heavy ones show that something else did, such as another model's score.
+    if lowest_light < highest_heavy or excess <= 1e-9 * top_weight:
+        return 1.0
+    heavier = min(excess / (heaviest - top_weight), 1)  # at least this share outweighs the top
+    return (1 - heavier) ** top_rows
 
 
 def _with_clusters(sizes: Sizes, table: Floats, squares: Floats) -> Sizes:

@@ -29,7 +29,7 @@ def macro_estimate(samples: Sequence[Sample], name: str, value: float) -> rankin
     sizes = [sizes_of(each) for each in samples]
     rarest = min(each.evidence_at_ends[:, 1].min() for each in sizes)
     estimate = ranking.of_mean(value, variance, [rarest * len(samples)] * 2)
-    return estimate._replace(freedom=min(each.freedom for each in sizes))
+    return estimate._replace(freedom=min(each.freedom for each in sizes), measured=variance)
 
 
 def accuracy_interval(samples: Sequence[Sample], level: float) -> Interval:

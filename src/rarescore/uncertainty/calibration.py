@@ -6,15 +6,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rarescore.arrays import Floats
+from rarescore.arrays import Floats, ratio
 from rarescore.inputs.rows import Batch
 from rarescore.inputs.sample import Sample
 from rarescore.measures.calibration import CALIBRATION, Fits
 from rarescore.tally.clusters import sizes_of
 from rarescore.tally.influence import summed_squares
-from rarescore.tally.planner import Plan, Question, ask
+from rarescore.tally.planner import Plan, Question, ask, together
 from rarescore.tally.probabilities import LogOdds, row_losses
 from rarescore.uncertainty.interval import Interval, tail_of
+
+# The variance, in rows, whose 95% margin is the exact Poisson limit where none was seen.
+_UNSEEN = (3.69 / 1.96) ** 2
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,20 @@ class PositivesInfluence(Question[Floats]):
     def of_batch(self, sample: Sample, batch: Batch) -> Floats:
         weights = sample.weights(batch) * sample.positives(batch)
         return np.einsum("ij,j->i", _influence(sample, self.fits, batch), weights)
+
+
+@dataclass(frozen=True)
+class MissedPositive(Question[Floats]):
+    """Each metric's squared influence were a row positive, summed by the weight that such rows
+    would add to the variance. The sum of those weights comes last."""
+
+    fits: Fits
+
+    def of_batch(self, sample: Sample, batch: Batch) -> Floats:
+        columns = {sample.score: batch[sample.score], sample.positive: np.ones(batch.size, bool)}
+        squares = _influence(sample, self.fits, Batch(columns.__getitem__, batch.size)) ** 2
+        weights = sample.weights(batch) ** 2 * batch[sample.score]
+        return np.append(np.einsum("ij,j->i", squares, weights), weights.sum())
 
 
 def _influence(sample: Sample, fits: Fits, batch: Batch) -> Floats:
@@ -54,7 +71,16 @@ def standard_errors(sample: Sample, fits: Fits) -> Plan[dict[str, float]]:
             values -= means.take(sample.positives(batch).view(np.uint8), 1)
         return values
 
-    variances = (yield from summed_squares(sample, influence)) * sizes.correction
+    ends = sizes.unseen_at_ends
+    # The seen positives' variance already speaks for one more that weighs as they do.
+    excess = 0.0 if ends is None else ends[1, 1] ** 2 - sizes.row_weights[1] ** 2
+    is_heavier = excess > 1e-6 * sizes.row_weights[1] ** 2
+    squares, missed = yield from together(
+        summed_squares(sample, influence), ask(sample, MissedPositive(fits)) if is_heavier else None
+    )
+    variances = squares * sizes.correction
+    if is_heavier:
+        variances += _UNSEEN * excess * ratio(missed[:-1], missed[-1], undefined=0.0)
     return dict(zip(CALIBRATION, np.sqrt(variances).tolist(), strict=True))
 
 

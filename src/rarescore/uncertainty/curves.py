@@ -24,12 +24,11 @@ def roc_vertices(tally: Tally, kept: Array) -> tuple[Floats, Floats]:
 def _limits(share: Floats, sizes: Sizes, side: int) -> tuple[Floats, Floats]:
     """Of a share of the negatives, at `side` 0, or of the positives."""
     unit = widening(sizes.freedom, _TAIL) / sizes.evidence[side]
-    unseen = unit
-    if sizes.unseen_at_ends is not None:
-        unseen = unit * max(sizes.unseen_at_ends[:, side].max() / sizes.row_weights[side], 1)
+    ends = np.zeros((2, 2)) if sizes.unseen_at_ends is None else sizes.unseen_at_ends
+    above, below = unit * np.maximum(ends / sizes.row_weights, 1)[:, side]
     return (
-        lower_share(share, unit, 1 - share, unit, _TAIL, unseen),
-        1 - lower_share(1 - share, unit, share, unit, _TAIL, unseen),
+        lower_share(share, unit, 1 - share, unit, _TAIL, below),
+        1 - lower_share(1 - share, unit, share, unit, _TAIL, above),
     )
 
 
@@ -57,9 +56,16 @@ def pr_band(fpr: Floats, tpr: Floats, sizes: Sizes) -> tuple[Floats, Floats, Flo
         return np.interp(recall * (1 - 1e-9), tpr, fpr)
 
     paid = fpr_at(grid)
+    # The recalls in the sample that would leave each true recall just within their limits.
+    seen = np.r_[0, grid]
+    least, most = _limits(seen, sizes, 1)
+    at_other_recalls = (
+        fpr_at(np.interp(grid, most, seen)),
+        np.where(grid > least[-1], 1, fpr_at(np.interp(grid, least, seen))),
+    )
     fewer, more = (
-        np.hypot(own - paid, fpr_at(other) - paid)
-        for own, other in zip(_limits(paid, sizes, 0), _limits(grid, sizes, 1), strict=True)
+        np.hypot(own - paid, other - paid)
+        for own, other in zip(_limits(paid, sizes, 0), at_other_recalls, strict=True)
     )
     odds = sizes.totals[0] / sizes.totals[1]
     low, high = (grid / (grid + odds * rate.clip(0, 1)) for rate in (paid + more, paid - fewer))

@@ -27,7 +27,7 @@ from rarescore.uncertainty.ranking import Estimate
 # variance of this fraction of one positive on which they do.
 _UNSEEN = {"average_precision": 0.25, "pr_auc": 0.25, "ks": 0.9, "recall": 0.75}
 # The same for ROC AUC, which needs it only for what an unseen row weighs beyond the usual.
-_UNSEEN_HEAVY = {"roc_auc": 0.05}
+_UNSEEN_IF_HEAVY = {"roc_auc": 0.05}
 # The least that held false alarms to their level on graded scores, where it is needed most.
 _OF_THE_INTERVALS_ALLOWANCE = 0.7
 # Influences are heavy-tailed, so their variance is known less well than a normal sample's.
@@ -102,7 +102,7 @@ def paired_contrasts(
         if variance or difference:
             # The second term keeps a handful of rows that all agree from seeming certain.
             variance += _UNSEEN.get(name, 0.0) / heavy**2 + difference**2 / 2 / evidence**2
-            variance += _UNSEEN_HEAVY.get(name, 0.0) * (heavy**-2 - evidence**-2)
+            variance += _UNSEEN_IF_HEAVY.get(name, 0.0) * (heavy**-2 - evidence**-2)
             if name in ("average_precision", "pr_auc"):
                 variance += _from_sampled_negatives(first if difference > 0 else second)
         contrasts[name] = Contrast(difference, variance, freedom)

@@ -19,6 +19,9 @@ from rarescore.uncertainty.rates import lower_share
 # Precision can rise and fall along the cuts, so one of many may pass by luck. The search starts
 # only at a cut that passes with this share of the risk, and stops at the first failure after it.
 _RISK_TO_START = 1 / 14
+# Under uneven weights the bound is no longer exact: a search tends to stop just short of a heavy
+# row, and was seen to fail a little too often.
+_RISK_UNDER_WEIGHTS = 0.6
 
 
 class Bounds:
@@ -31,6 +34,8 @@ class Bounds:
         running = np.cumsum(run(squared_weights(sample, Cells.of(tally))), axis=0)
         squares = Confusion.of(*running[1::2].T[::-1], *running[-1, ::-1])
         sizes = sizes_of(sample)
+        is_uneven = (sizes.effective_rows < 0.99 * sizes.rows).any()
+        self._usable_risk = _RISK_UNDER_WEIGHTS if is_uneven else 1.0
         self._effect, self._freedom = design_effect, sizes.freedom
         # By cut, then flagged or not, then class.
         sums = [
@@ -55,7 +60,7 @@ class Bounds:
             getattr(self._units, part)[cuts] * effect,
             getattr(self._totals, rest)[cuts],
             getattr(self._units, rest)[cuts] * effect,
-            risk,
+            risk * self._usable_risk,
             unseen=getattr(self._unseen, rest)[cuts] * effect,
         )
         return bound if is_floor else 1 - bound

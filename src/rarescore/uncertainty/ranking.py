@@ -30,8 +30,8 @@ _MOST_CUTS = 2048
 _UNSEEN = 0.35
 _UNSEEN_TOP_POSITIVE = 0.5
 _UNSEEN_TOP_NEGATIVE = 0.15
-# Added as a negative comes to outweigh a positive: a few then decide the top of the curve.
-_UNSEEN_HEAVY_NEGATIVE = 0.6
+# Added as the unseen row comes to outweigh a positive: a few such rows then decide precision.
+_UNSEEN_HEAVY = 0.6
 _UNSEEN_AT_KS_PEAK = 1.0
 # A maximum overshoots, by these many standard errors times n ** (-1 / 6), for each limit.
 _KS_OVERSHOOT = 0.9, 0.2
@@ -46,12 +46,12 @@ class Side(NamedTuple):
     def with_unseen(self, fraction: float, effect: float) -> Side:
         return Side(self.mean + fraction * effect, self.variance + fraction * effect**2)
 
-    def quantile(self, chance: float, widened: float = 1.0) -> float:
+    def quantile(self, chance: float, more_variance: float = 0.0) -> float:
         from scipy.special import betaincinv
 
         if not 0 < self.mean < 1 or not self.variance:
             return min(max(self.mean, 0.0), 1.0)
-        size = max(self.mean * (1 - self.mean) / (self.variance * widened) - 1, 0.5)
+        size = max(self.mean * (1 - self.mean) / (self.variance + more_variance) - 1, 0.5)
         return float(betaincinv(self.mean * size, (1 - self.mean) * size, chance))
 
 
@@ -59,7 +59,7 @@ class Estimate(NamedTuple):
     """A figure between 0 and 1, ready to give limits at any level.
 
     K-S has a `null_scale`: the unit in which Kolmogorov's distribution describes pure noise.
-    `freedom` is finite where the variance was measured between clusters.
+    `freedom` is finite where the `measured` part of the variance was found between clusters.
     """
 
     value: float
@@ -67,12 +67,14 @@ class Estimate(NamedTuple):
     upper: Side
     null_scale: float = 0.0
     freedom: float = np.inf
+    measured: float = 0.0
 
     def limits(self, tail: float) -> tuple[float, float]:
         from scipy.special import kolmogi
 
         widened = widening(self.freedom, tail)
-        low, high = self.lower.quantile(tail, widened), self.upper.quantile(1 - tail, widened)
+        more = (widened - 1) * self.measured
+        low, high = self.lower.quantile(tail, more), self.upper.quantile(1 - tail, more)
         if self.null_scale and self.value <= self.null_scale * widened**0.5 * kolmogi(2 * tail):
             low = 0.0
         return min(low, self.value), max(high, self.value)
@@ -105,20 +107,13 @@ def estimates(sample: Sample, values: dict[str, float]) -> Plan[dict[str, Estima
     against, in_favour = (top_negatives, low_positives), (low_negatives, top_positives)
     for (name, value), variance in zip(values.items(), spreads, strict=True):
         if RANKING[name].interval == "mean":
-            rows = top_negatives, _no_worse_than_chance(value, evidence[1], low_positives)
-            estimate = of_mean(value, variance, rows, in_favour)
+            estimate = of_mean(value, variance, against, in_favour)
         elif RANKING[name].interval == "maximum":
             estimate = _of_ks(value, variance, steps, evidence, against, in_favour)
         else:
             estimate = _of_precision(value, variance, steps, sizes, low_positives, top_positives)
-        made[name] = estimate._replace(freedom=sizes.freedom)
+        made[name] = estimate._replace(freedom=sizes.freedom, measured=variance)
     return made
-
-
-def _no_worse_than_chance(auc: float, rows: float, heavy_rows: float) -> float:
-    """A heavy unseen positive stands for many, which would not all rank last but at worst at
-    random. This is the evidence at which one that ranks last does as much harm."""
-    return min(rows, (heavy_rows + 1) * auc / (auc - 0.5) - 1) if auc > 0.5 else rows
 
 
 def of_mean(
@@ -142,9 +137,14 @@ def unseen_top_negative(steps: Tally, sizes: Sizes) -> tuple[float, float]:
     """What one negative above every positive would do to precision, and the extra fraction of one
     to allow for where negatives were sampled."""
     ends = sizes.unseen_at_ends
-    negative, positive = (sizes.row_weights if ends is None else ends[0]).tolist()
+    negative = float((sizes.row_weights if ends is None else ends[0])[0])
+    positive = float(sizes.totals[1] / sizes.rows[1])
     loss = average_precision(steps._replace(fp=steps.fp + negative)) - average_precision(steps)
-    return float(loss), _UNSEEN_HEAVY_NEGATIVE * max(1 - positive / negative, 0)
+    return float(loss), _for_outweighing(negative, positive)
+
+
+def _for_outweighing(unseen: float, positive: float) -> float:
+    return _UNSEEN_HEAVY * max(1 - positive / unseen, 0)
 
 
 def _of_precision(
@@ -152,7 +152,9 @@ def _of_precision(
 ) -> Estimate:
     loss, extra = unseen_top_negative(steps, sizes)
     seen = Side(value, variance)
-    lower = seen.with_unseen(_UNSEEN, -value / (against + 1))
+    positive, ends = sizes.row_weights[1], sizes.unseen_at_ends
+    heavy = 0.0 if ends is None else _for_outweighing(ends[1, 1], positive)
+    lower = seen.with_unseen(_UNSEEN + heavy, -value / (against + 1))
     return Estimate(
         value,
         lower.with_unseen(_UNSEEN_TOP_NEGATIVE + extra, loss),
@@ -200,7 +202,8 @@ def partial_auc_estimate(sample: Sample, max_fpr: float) -> Estimate:
     (negatives, top_positives), (_, low_positives) = sizes.evidence_at_ends
     share = float(partial_auc(tally_of(sample), max_fpr)) / max_fpr
     against, in_favour = ([negatives * max_fpr, rows] for rows in (low_positives, top_positives))
-    return of_mean(share, variance, against, in_favour)._replace(freedom=sizes.freedom)
+    estimate = of_mean(share, variance, against, in_favour)
+    return estimate._replace(freedom=sizes.freedom, measured=variance)
 
 
 def delong_variance(sample: Sample) -> float:
