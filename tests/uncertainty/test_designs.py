@@ -149,3 +149,13 @@ def test_delong_between_segments_of_the_same_customers_is_the_paired_test(random
     segments, y, scores = two_visits(random, 0.4, 1)
     paired = rs.compare(y, {0: scores[:150], 1: scores[150:]}).test(0, 1, method="delong")
     assert segments.test(0, 1, method="delong").statistic == pytest.approx(paired.statistic, 0.02)
+
+
+def test_three_clusters_that_line_up_by_luck_do_not_part_equal_segments(random):
+    alarms = 0
+    for _ in range(200):
+        y, site = random.random(2000) < 0.15, random.integers(3, size=2000)
+        scores = random.normal(size=2000) + y * random.normal(1.4, 0.4, 3)[site]
+        segments = rs.evaluate(y, scores, cluster=site).by(random.integers(2, size=2000))
+        alarms += segments.test(0, 1, "average_precision").p_value < 0.05
+    assert alarms <= 0.06 * 200

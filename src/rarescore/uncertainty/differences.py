@@ -193,10 +193,11 @@ def correlation_through_clusters(first: Sample, second: Sample, name: str) -> fl
     (groups, one), (other_groups, other) = map(_influence_by_cluster, (first, second))
     _, here, there = np.intersect1d(groups, other_groups, assume_unique=True, return_indices=True)
     scale = (dot(one[name], one[name]) * dot(other[name], other[name])) ** 0.5
-    freedom = min(sizes_of(first).freedom, sizes_of(second).freedom)
+    freedom = max(sizes_of(first).freedom, sizes_of(second).freedom)
     if freedom == np.inf:  # a single cluster, whose influence is only rounding
         return 0.0
-    return float(ratio(dot(one[name][here], other[name][there]), float(scale), undefined=0.0))
+    found = float(ratio(dot(one[name][here], other[name][there]), float(scale), undefined=0.0))
+    return min(found, found * (1 - freedom**-2))  # three or four clusters may line up by luck
 
 
 def _influence_by_cluster(sample: Sample) -> tuple[Array, dict[str, Floats]]:
