@@ -1,11 +1,13 @@
 """Recall at an FPR, FPR at a recall, and the equal error rate."""
 
 import numpy as np
+import polars as pl
 import pytest
 from scipy.special import ndtr, ndtri
 from sklearn.metrics import roc_curve
 
 import rarescore as rs
+from rarescore.inputs import admission
 
 
 def figures(ev):
@@ -61,13 +63,16 @@ def test_intervals_hold_where_the_threshold_is_uncertain():
         assert np.mean(high - low) < 1.4 * 3.92 * estimate.std()
 
 
-def test_many_rows_give_the_large_sample_interval():
-    found = rs.evaluate(*binormal(0, 50_000, 50_000)).recall_at_fpr(0.1)
+def test_many_rows_give_the_large_sample_intervals():
     z = ndtri(0.1)
-    recall, slope = ndtr(1.5 + z), np.exp((z**2 - (1.5 + z) ** 2) / 2)
-    margin = 1.96 * np.sqrt((recall * (1 - recall) + slope**2 * 0.09) / 50_000)
-    margins = found.estimate - found.low, found.high - found.estimate
-    assert margins == pytest.approx((margin, margin), rel=0.2)
+    other, slope = ndtr(1.5 + z), np.exp((z**2 - (1.5 + z) ** 2) / 2)
+    margin = 1.96 * np.sqrt((other * (1 - other) + slope**2 * 0.09) / 20_000)
+    evaluations = [rs.evaluate(*binormal(seed, 20_000, 20_000)) for seed in range(20)]
+    # The two are mirror images, so they have the same margin.
+    for read in (lambda ev: ev.recall_at_fpr(0.1)), (lambda ev: ev.fpr_at_recall(0.9)):
+        margins = [(i.estimate - i.low, i.high - i.estimate) for i in map(read, evaluations)]
+        ratios = np.mean(margins, axis=0) / margin
+        assert 0.9 < ratios.min() <= ratios.max() < 1.2
 
 
 def test_copies_within_a_cluster_add_no_evidence():
@@ -93,3 +98,23 @@ def test_bad_limits_are_named(limit):
         ev.fpr_at_recall(limit)
     with pytest.raises(rs.InputError, match="level"):
         ev.equal_error_rate(level=limit)
+
+
+def test_a_grade_that_may_be_the_point_lies_wholly_within_the_interval():
+    # The top grade's recall is 0.93, so it may well reach 0.95 in the population.
+    y = np.repeat([1, 1, 0, 0], [93, 7, 500, 4500])
+    ev = rs.evaluate(y, np.repeat([2, 1, 2, 1], [93, 7, 500, 4500]))
+    found = ev.fpr_at_recall(0.95)
+    assert found.estimate == 1
+    assert found.low == pytest.approx(ev.at(2).interval("fpr").low, abs=0.002)
+
+
+def test_a_file_read_in_batches_gives_the_same_intervals(tmp_path, monkeypatch):
+    y, scores = binormal(3, 300, 30_000)
+    frame = pl.DataFrame({"y": y, "s": scores, "w": 1 + np.arange(len(y)) % 3})
+    frame.write_parquet(tmp_path / "rows.parquet", row_group_size=4000)
+    expected = figures(rs.evaluate("y", "s", data=frame, sample_weight="w"))
+    monkeypatch.setattr(admission, "MEMORY_BUDGET", 50_000)
+    ev = rs.evaluate("y", "s", data=tmp_path / "rows.parquet", sample_weight="w")
+    for found, wanted in zip(figures(ev), expected, strict=True):
+        assert vars(found) == pytest.approx(vars(wanted))

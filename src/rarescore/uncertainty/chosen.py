@@ -9,6 +9,10 @@ import numpy as np
 from rarescore.arrays import Floats, Numbers, ratio
 from rarescore.uncertainty.interval import Interval
 
+# Half of the variance that steers a replicate's choice is the sample's own, which the replicates
+# cannot show. So the true optimism is 1 to this many times theirs; each limit takes its safe end.
+_MOST_UNDERSTATED = 2**0.5
+
 
 def angle(share: Numbers) -> Numbers:
     """The scale on which a share's noise is the same at every value."""
@@ -40,6 +44,7 @@ def moved_to(fixed: Interval, honest: float, bounds: tuple[float, float]) -> Int
             return least + max(value, 0) ** 2
         return least + (most - least) * math.sin(min(max(value, 0), math.pi / 2)) ** 2
 
-    step = 0.0 if math.isnan(honest) else steadied(honest) - steadied(fixed.estimate)
-    low, high = (restored(steadied(limit) + step) for limit in (fixed.low, fixed.high))
+    gap = 0.0 if math.isnan(honest) else steadied(honest) - steadied(fixed.estimate)
+    low = restored(steadied(fixed.low) + min(gap, gap * _MOST_UNDERSTATED))
+    high = restored(steadied(fixed.high) + max(gap, gap * _MOST_UNDERSTATED))
     return Interval.around(fixed.estimate, low, high, fixed.level, f"{fixed.method}-chosen")

@@ -23,7 +23,8 @@ from rarescore.uncertainty.interval import tail_of
 from rarescore.uncertainty.rates import FN, FP, TN, TP, lower_share, share_limits
 
 _DRAWS_IN_A_TAIL, _MOST_DRAWS, _SCOUTING_DRAWS = 25, 20_000, 100
-_FINE_CUTS = 48
+_FINE_CUTS = 64
+_CLUMP_GAP = 0.25  # of the width of the draws before it; far more than a smooth spread leaves
 
 # From the candidates, strictest first, to the counts at a rule's point. Draws run along axis 1.
 Place = Callable[[Confusion], Confusion]
@@ -75,8 +76,17 @@ def limits_of(points: Plausible, rate: str, level: float) -> tuple[float, float]
     """A draw in which the rate is undefined is left out."""
     tail = tail_of(level)
     each = [getattr(counts, rate) for counts in points]
-    ends = [np.quantile(v[v == v], [tail, 1 - tail]) for v in each if (v == v).any()]
-    return (float(np.min(ends)), float(np.max(ends))) if ends else (np.nan, np.nan)
+    each = [values[values == values] for values in each if (values == values).any()]
+    low = min((_lower_limit(values, tail) for values in each), default=np.nan)
+    return low, max((-_lower_limit(-values, tail) for values in each), default=np.nan)
+
+
+def _lower_limit(draws: Floats, tail: float) -> float:
+    """On grades the draws fall in clumps. If the limit is in one, it is that clump's own limit."""
+    draws = np.sort(draws)
+    ends_clump = np.append(np.diff(draws) > _CLUMP_GAP * (draws[:-1] - draws[0]), True)
+    reached = int(tail * len(draws))
+    return float(np.quantile(draws[: reached + ends_clump[reached:].argmax() + 1], tail))
 
 
 def _running(
@@ -108,10 +118,18 @@ def _rows_worth(spread: Spread, part: Array, rest: Array, tail: float) -> Floats
 def _cuts_that_matter(tally: Tally, spread: Spread, scout: Callable[[Array], Plausible]) -> Array:
     """Cuts ever further from the sample's point, and close ones wherever draws put theirs."""
     last = len(tally.cuts) - 1
-    steps = 2 ** np.arange(last.bit_length() + 1)
+    steps = np.geomspace(1, last, 2 * last.bit_length()).round().astype(int)
     own = tally.tp.searchsorted(spread.totals[TP].sum())
     coarse = np.unique(np.clip(own + np.concatenate([-steps, [0], steps]), 0, last))
-    recalls = np.array(limits_of(scout(coarse), "recall", 0.99))
-    start, stop = tally.tp.searchsorted(recalls * tally.positives).clip(0, last)
+    points = scout(coarse)
+    # A rule may pin either rate, so both are needed to show how far its cut moves.
+    reached = np.concatenate(
+        [
+            (tally.tp / tally.positives).searchsorted(limits_of(points, "recall", 0.99)),
+            (tally.fp / tally.negatives).searchsorted(limits_of(points, "fpr", 0.99)),
+        ]
+    )
+    around = coarse.searchsorted([reached.min(), reached.max()]) - [1, 0]
+    start, stop = coarse.take(around, mode="clip")
     fine = np.linspace(start, stop, _FINE_CUTS).round().astype(int)
     return np.union1d(coarse, fine)

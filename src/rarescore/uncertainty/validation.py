@@ -87,8 +87,7 @@ def optimism(
     """How far choosing raises each class's flagged share, as an angle, negatives first.
 
     The first answer is for `sample` and the second for `priced`. Each replicate chooses its own
-    cut, where it is compared with the sample. Half of the noise that steers that choice is the
-    sample's own, which the comparison cannot see, so the gap is short by up to the root of two.
+    cut, where it is compared with the sample.
     """
     both = _trials_of(sample, priced)
     chosen = _choices(merits, both[1].resampled)
@@ -97,7 +96,7 @@ def optimism(
         own = Confusion(*(cell[chosen, np.arange(_RESAMPLES)] for cell in trials.resampled))
         whole = Confusion(*(cell[chosen] for cell in trials.observed))
         gaps = angle(pair(own.fpr, own.recall)) - angle(pair(whole.fpr, whole.recall))
-        return 2**0.5 * np.nan_to_num(gaps).mean(axis=0)  # a replicate may lack a class
+        return np.nan_to_num(gaps).mean(axis=0)  # a replicate may lack a class
 
     priced_gap = gap(both[1])
     return priced_gap if both[0] is both[1] else gap(both[0]), priced_gap
