@@ -129,7 +129,7 @@ def _cuts_that_matter(tally: Tally, spread: Spread, scout: Callable[[Array], Pla
             (tally.fp / tally.negatives).searchsorted(limits_of(points, "fpr", 0.99)),
         ]
     )
-    around = coarse.searchsorted([reached.min(), reached.max()]) - [1, 0]
-    start, stop = coarse.take(around, mode="clip")
+    around = coarse.searchsorted([reached.min(), reached.max()])
+    start, stop = coarse[max(around[0] - 1, 0)], coarse[min(around[1], len(coarse) - 1)]
     fine = np.linspace(start, stop, _FINE_CUTS).round().astype(int)
     return np.union1d(coarse, fine)
