@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -10,7 +11,7 @@ import numpy as np
 from rarescore.arrays import Array, Floats
 from rarescore.errors import InputError, option
 from rarescore.inputs.sample import Sample
-from rarescore.measures.bands import band_starts, equal_bands
+from rarescore.measures.bands import band_starts, bands_closing_at
 from rarescore.options import checked_count
 from rarescore.tally.extent import probability_obstacle
 from rarescore.tally.order import cell_ranges, cells_around, landmarks, scores_crossing
@@ -21,6 +22,9 @@ from rarescore.uncertainty.rates import share_limits
 
 MOST_BANDS = 1000
 MOST_GRADES = 25
+DECILES = np.arange(1, 10) / 10
+# Where people act, when positives are rare. A band of under ten rows would say nothing.
+_TOP_SHARES, _FEWEST_ROWS = np.array([0.001, 0.005, 0.01, 0.02, 0.05]), 10
 
 
 class Bands(NamedTuple):
@@ -43,46 +47,70 @@ class Bands(NamedTuple):
         limits = share_limits(self.spread, inside, outside, tail)
         return Interval.around(estimate, *limits, 1 - 2 * tail, "clopper-pearson")
 
+    def top(self, wider: Bands) -> int:
+        """How many of these bands come before the end of the first of the wider ones."""
+        return int(np.count_nonzero(self.starts < np.r_[wider.starts, np.inf][1]))
+
     def rate(self, band: int, tail: float = 0.025) -> Interval:
         return self.share((band, 1), (band, 0), tail)
 
 
-def band_cuts(sample: Sample, bins: object) -> Plan[tuple[Array, int]]:
-    """The arguments of `bands_around`, for a number of equal bands or for their thresholds."""
+class Banding(NamedTuple):
+    """Cuts, and the shares that close each wanted set of bands. None closes at each cut."""
+
+    cuts: Array
+    closings: Sequence[Floats | None]
+
+
+def banding(sample: Sample, bins: object) -> Plan[Banding]:
+    """For a number of equal bands, or their thresholds. None gives deciles, then finer bands."""
+    if bins is None:
+        top = _TOP_SHARES[_TOP_SHARES * sample.rows.count >= _FEWEST_ROWS]
+        return (yield from banding_at(sample, DECILES, np.r_[top, DECILES]))
     if isinstance(bins, Real):
         count = checked_count("bins", bins, 1, MOST_BANDS)
-        crossings = yield from scores_crossing(sample, np.arange(count) / count, of_total=True)
-        return np.unique(crossings)[::-1], count
+        return (yield from banding_at(sample, np.arange(1, count) / count))
     thresholds = checked_thresholds("bins", bins)
     if len(thresholds) > 1 and not (yield from probability_obstacle(sample)):
         thresholds = thresholds[thresholds != 1]  # the end of the scale, not a band of its own
-    return cuts_for(sample, thresholds), 0
+    return Banding(cuts_for(sample, thresholds), [None])
 
 
-def bands_around(sample: Sample, cuts: Array, count: int) -> Plan[Bands]:
-    """`count` equal bands or, where that is 0, a band down to each cut."""
+def banding_at(sample: Sample, *closings: Floats) -> Plan[Banding]:
+    """The last closings include all the others."""
+    crossings = yield from scores_crossing(sample, np.r_[0, closings[-1]], of_total=True)
+    return Banding(np.unique(crossings)[::-1], closings)
+
+
+def bands_of(sample: Sample, how: Banding) -> Plan[list[Bands]]:
     cells, (occupied, lowest, highest) = yield from together(
-        cells_around(sample, cuts), cell_ranges(sample, cuts)
+        cells_around(sample, how.cuts), cell_ranges(sample, how.cuts)
     )
-    weights = cells.positives + cells.negatives
-    bands = equal_bands(weights, count) if count else np.arange(len(weights)) // 2
-    starts = band_starts(bands, occupied)
-    last = np.maximum.reduceat(np.arange(len(occupied)) * occupied, starts)
-    ends = sample.scale.scores(lowest[last]).tolist(), sample.scale.scores(highest[starts]).tolist()
-    spread = (yield from spread_of(sample, cells)).merged(starts)
-    totals = spread.totals.astype(int) if sample.counts_rows else spread.totals
-    contents = [
-        (min(scores), max(scores), sum(total), total[1])
-        for *scores, total in zip(*ends, totals.tolist(), strict=True)
-    ]
-    return Bands(starts, spread, contents)
+    weights, by_cell = cells.positives + cells.negatives, (yield from spread_of(sample, cells))
+
+    def closing_at(shares: Floats | None) -> Bands:
+        bands = (
+            np.arange(len(weights)) // 2 if shares is None else bands_closing_at(weights, shares)
+        )
+        starts = band_starts(bands, occupied)
+        last = np.maximum.reduceat(np.arange(len(occupied)) * occupied, starts)
+        ends = (sample.scale.scores(each).tolist() for each in (lowest[last], highest[starts]))
+        spread = by_cell.merged(starts)
+        totals = spread.totals.astype(int) if sample.counts_rows else spread.totals
+        contents = [
+            (min(scores), max(scores), sum(total), total[1])
+            for *scores, total in zip(*ends, totals.tolist(), strict=True)
+        ]
+        return Bands(starts, spread, contents)
+
+    return list(map(closing_at, how.closings))
 
 
 def checked_thresholds(keyword: str, values: Any) -> Floats:
     thresholds = np.atleast_1d(values)
     is_usable = thresholds.dtype.kind in "fiu" and thresholds.ndim == 1
     if not is_usable or not 0 < len(thresholds) <= MOST_BANDS or np.isnan(thresholds).any():
-        raise InputError(f"{option(keyword)} must be a list of 1 to {MOST_BANDS:,} scores.")
+        raise InputError(f"{option(keyword)} must be a list of 1 to {MOST_BANDS:,} numbers.")
     return thresholds
 
 

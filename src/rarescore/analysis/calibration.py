@@ -2,24 +2,24 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from rarescore.analysis.bands import band_cuts, bands_around, grade_cuts
-from rarescore.analysis.findings import about_certainty
+from rarescore.analysis.bands import Banding, Bands, banding, bands_of, grade_cuts
 from rarescore.analysis.model import Model
-from rarescore.analysis.statements import Finding, Verdict, say
+from rarescore.analysis.probabilities import about_probabilities, calibration_fits
+from rarescore.analysis.statements import Finding, Statement, alarms, say
 from rarescore.arrays import Floats
 from rarescore.errors import InputError, option, quoted
 from rarescore.inputs.sample import Sample
-from rarescore.measures.calibration import CALIBRATION, NO_FIT, Fit, Fits, logistic_fit
+from rarescore.measures.calibration import CALIBRATION, Fits
 from rarescore.tally.extent import extent, probability_obstacle
-from rarescore.tally.order import ScoreSums, landmarks, running_weights
-from rarescore.tally.planner import Plan, ask, known, run, together
-from rarescore.tally.probabilities import LikelihoodDerivatives, LogOdds, LossTotals
+from rarescore.tally.order import ScoreSums
+from rarescore.tally.planner import Plan, ask, run, together
 from rarescore.uncertainty.calibration import calibration_interval, standard_errors
 from rarescore.uncertainty.interval import Interval
 
@@ -36,13 +36,34 @@ class CalibrationBin(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Calibrated:
-    """The standard errors take a further pass, so they may be left until they are needed."""
+    """`expected` has the sum of the probabilities in each cell of the `bands`.
+
+    The standard errors take a further pass, so they may be left until they are needed.
+    """
 
     model: Model
-    bins: list[CalibrationBin]
+    bands: list[Bands]
+    expected: Floats
     fits: Fits
     known_errors: dict[str, float] | None
-    findings: tuple[Finding, ...]
+
+    @cached_property
+    def bins(self) -> list[CalibrationBin]:
+        return self._bins(self.bands[0])
+
+    @cached_property
+    def fine_bins(self) -> list[CalibrationBin]:
+        """The same, but that the riskiest decile is split."""
+        return self._bins(self.bands[-1])
+
+    @property
+    def top_bins(self) -> list[CalibrationBin]:
+        top = self.bands[-1].top(self.bands[0])
+        return self.fine_bins[-top:] if top > 1 else []
+
+    @cached_property
+    def findings(self) -> tuple[Finding, ...]:
+        return tuple(run(about_probabilities(self.model)))
 
     def value(self, metric: str) -> float:
         return float(CALIBRATION[metric].formula(self.fits))
@@ -55,10 +76,22 @@ class Calibrated:
         sample, error = self.model.sample, self._errors[metric]
         return calibration_interval(sample, metric, self.value(metric), error, level)
 
-    @property
-    def verdict(self) -> Verdict:
-        expected = sum(row.expected * row.rows for row in self.bins)
-        return (say("verdict.expected", expected=expected, observed=self.model.tally.positives),)
+    def verdict(self) -> Iterator[Statement]:
+        yield from (grave := alarms(self.findings))
+        if not grave:
+            yield say("verdict.calibrated")
+        if not grave or grave[0].values["slope"] is not None:
+            totals = {"expected": self.expected.sum(), "observed": self.model.tally.positives}
+            yield say("verdict.expected", **totals)
+        if not np.isnan(self.value("slope")):
+            yield say("verdict.slope", **vars(self.interval("slope")))
+
+    def _bins(self, bands: Bands) -> list[CalibrationBin]:
+        sums = np.add.reduceat(self.expected, bands.starts).tolist()
+        return [
+            CalibrationBin._make([len(sums) - band, *held, sums[band] / held[2], bands.rate(band)])
+            for band, held in enumerate(bands.contents)
+        ][::-1]
 
     @cached_property
     def _errors(self) -> dict[str, float]:
@@ -83,56 +116,21 @@ def require_probabilities(sample: Sample, purpose: str) -> Plan[None]:
 def calibrate(model: Model, bins: object = None, *, with_errors: bool = True) -> Plan[Calibrated]:
     sample = model.sample
     yield from require_probabilities(sample, "Calibration")
-    findings = tuple(about_certainty((yield from extent(sample))))
-    rows, fits = yield from together(_bins(sample, bins), _fits(model, bool(findings)))
-    errors = (yield from standard_errors(sample, fits)) if with_errors else None
-    return Calibrated(model, rows, fits, errors, findings)
-
-
-def _fits(model: Model, has_certain_mistakes: bool) -> Plan[Fits]:
-    sample, tally = model.sample, model.tally
-    # Where one threshold parts the classes, ties aside, the best slope is infinite.
-    is_parted = not tally.fp_above[-1] or tally.fp[0] == tally.negatives
-    yield from running_weights(sample)  # for the fits, so that the losses share their first pass
-    totals, shift, line = yield from together(
-        ask(sample, LossTotals(sample.negative_factor)),
-        known(NO_FIT) if has_certain_mistakes else _fit(sample, fit_slope=False),
-        known(NO_FIT) if has_certain_mistakes or is_parted else _fit(sample, fit_slope=True),
+    (bands, expected), (fits, errors) = yield from together(
+        _banded(sample, bins), _fitted(model, with_errors)
     )
-    losses = totals / (tally.positives + tally.negatives)
-    losses[1] = np.inf if has_certain_mistakes else losses[1]
-    return Fits(losses, NO_FIT if shift is NO_FIT else line, shift)
+    return Calibrated(model, bands, expected, fits, errors)
 
 
-def _fit(sample: Sample, *, fit_slope: bool) -> Plan[Fit]:
-    """A fit to the cells around the landmarks is so close that two passes over the rows end it."""
-    marks = (yield from landmarks(sample)).astype(np.float64)
-    weights = np.diff((yield from running_weights(sample)), prepend=0.0)
-    scores = np.interp(np.arange(weights.shape[1]), np.arange(1, 2 * len(marks), 2), marks)
-    odds = LogOdds.of(np.tile(scores, 2), np.repeat([True, False], len(scores)))
-
-    def of_cells(*line: float) -> Plan[Floats]:
-        return known(odds.derivatives(weights.ravel(), *line))
-
-    def of_rows(*line: float) -> Plan[Floats]:
-        return ask(sample, LikelihoodDerivatives(sample.negative_factor, *line))
-
-    start = np.array([0.0, 1.0])
-    for frees_slope in sorted({False, fit_slope}):  # the intercept first
-        rough = yield from logistic_fit(of_cells, start, fit_slope=frees_slope)
-        start = start if rough is NO_FIT else rough.parameters
-    return (yield from logistic_fit(of_rows, start, fit_slope=fit_slope))
+def _fitted(model: Model, with_errors: bool) -> Plan[tuple[Fits, dict[str, float] | None]]:
+    fits = yield from calibration_fits(model)
+    return fits, (yield from standard_errors(model.sample, fits)) if with_errors else None
 
 
-def _bins(sample: Sample, bins: object) -> Plan[list[CalibrationBin]]:
-    cuts, count = None if bins is not None else (yield from grade_cuts(sample)), 0
-    if cuts is None:
-        cuts, count = yield from band_cuts(sample, 10 if bins is None else bins)
+def _banded(sample: Sample, bins: object) -> Plan[tuple[list[Bands], Floats]]:
+    grades = None if bins is not None else (yield from grade_cuts(sample))
+    how = (yield from banding(sample, bins)) if grades is None else Banding(grades, [None])
     bands, (positives, negatives) = yield from together(
-        bands_around(sample, cuts, count), ask(sample, ScoreSums(cuts))
+        bands_of(sample, how), ask(sample, ScoreSums(how.cuts))
     )
-    sums = np.add.reduceat(positives + negatives * sample.negative_factor, bands.starts).tolist()
-    return [
-        CalibrationBin._make([len(sums) - band, *held, sums[band] / held[2], bands.rate(band)])
-        for band, held in enumerate(bands.contents)
-    ][::-1]
+    return bands, positives + negatives * sample.negative_factor

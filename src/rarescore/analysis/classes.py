@@ -11,7 +11,7 @@ import numpy as np
 
 from rarescore.analysis.findings import about_dropped_rows, about_size
 from rarescore.analysis.model import Model
-from rarescore.analysis.statements import Finding, Statement, say
+from rarescore.analysis.statements import Finding, Statement, alarms, say
 from rarescore.arrays import Array, Floats
 from rarescore.errors import InputError, option, quoted
 from rarescore.inputs.admission import Admitted, Provenance
@@ -20,13 +20,16 @@ from rarescore.inputs.source import listed
 from rarescore.measures.ranking import RANKING
 from rarescore.options import checked_share
 from rarescore.tally import classes
+from rarescore.tally.clusters import sizes_of
 from rarescore.tally.planner import ask, run
 from rarescore.tally.tally import Tally
 from rarescore.uncertainty import averages
 from rarescore.uncertainty.interval import Interval
+from rarescore.uncertainty.rates import lower_share
 
 AVERAGES = ("macro", "weighted", "micro")
 AVERAGED = ("roc_auc", "average_precision")
+_FALSE_ALARMS, _MOST_FINDINGS = 0.03, 5
 
 
 class ClassRow(NamedTuple):
@@ -107,20 +110,62 @@ class Classes:
             for label, model in self.models.items()
         ]
 
+    @property
+    def recalls(self) -> Floats:
+        return self.confusion.diagonal() / self.confusion.sum(axis=1)
+
     @cached_property
     def findings(self) -> tuple[Finding, ...]:
-        rarest = min(self.samples, key=lambda sample: sample.n_positive)
-        few = [finding for finding in about_size(rarest) if finding.code == "few_positives"]
-        return (*few, *about_dropped_rows(self.provenance.n_dropped))
+        label = min(self.models, key=lambda label: self.models[label].sample.n_positive)
+        few = [
+            Finding(finding.code, {**finding.values, "label": label}, "class")
+            for finding in about_size(self.models[label].sample)
+            if finding.code == "few_positives"
+        ]
+        return (*self._weak(), *few, *about_dropped_rows(self.provenance.n_dropped))
+
+    @property
+    def weak(self) -> list[Any]:
+        return [each.values["segment"] for each in self.findings if each.code == "weak_segment"]
+
+    @cached_property
+    def urgent(self) -> list[int]:
+        """The rows' places: the weak, then the hardest to pick out."""
+        weak, rows = self.weak, self.rows
+        keys = [(row.label not in weak, row.average_precision.estimate) for row in rows]
+        return sorted(range(len(rows)), key=keys.__getitem__)
 
     def verdict(self) -> Iterator[Statement]:
+        yield from (grave := alarms(self.findings))
         yield say("verdict.accuracy", count=len(self.models), accuracy=self.accuracy)
+        if not grave and self.recalls.min() < 1:
+            yield say("verdict.worst_class", **self._mistakes(int(self.recalls.argmin())))
         yield say("verdict.macro", **{name: self.averaged(name, "macro") for name in AVERAGED})
         row = min(self.rows, key=lambda row: row.average_precision.estimate)
-        area = row.average_precision.estimate
-        yield say(
-            "verdict.hardest", label=row.label, average_precision=area, prevalence=row.prevalence
-        )
+        values = {"average_precision": row.average_precision.estimate, "prevalence": row.prevalence}
+        yield say("verdict.hardest", label=row.label, **values)
+
+    def _weak(self) -> list[Finding]:
+        """Classes that are mostly missed, and clearly more often than the others."""
+        recalls, count = self.recalls, len(self.models)
+        rows = np.array([sizes_of(sample).evidence[1] for sample in self.samples])
+        most = 1 - lower_share((1 - recalls) * rows, 1, recalls * rows, 1, _FALSE_ALARMS / count)
+        rest = (recalls.sum() - recalls) / (count - 1)
+        weak = [
+            i for i in recalls.argsort().tolist() if recalls[i] < 0.5 and most[i] < 0.8 * rest[i]
+        ]
+        return [
+            Finding(
+                "weak_segment", {**self._mistakes(i), "rest": rest[i], "count": len(weak)}, "class"
+            )
+            for i in weak[:_MOST_FINDINGS]
+        ]
+
+    def _mistakes(self, place: int) -> dict[str, Any]:
+        labels, shares = list(self.models), self.confusion[place] / self.confusion[place].sum()
+        other = int(np.where(np.arange(len(labels)) == place, -1, shares).argmax())
+        values = {"segment": labels[place], "metric": "recall", "value": float(shares[place])}
+        return {**values, "taken_for": labels[other], "taken_share": float(shares[other])}
 
     def _weights(self, average: str | None) -> Floats:
         if average not in AVERAGES:

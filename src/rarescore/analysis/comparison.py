@@ -9,12 +9,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rarescore.analysis.findings import about_dropped_rows, about_size
+from rarescore.analysis.evaluation import prices
+from rarescore.analysis.findings import about_dropped_rows, about_signal, about_size
 from rarescore.analysis.model import Model, check_method
-from rarescore.analysis.pairs import PairTest, pair_tests
+from rarescore.analysis.pairs import PairTest, pair_tests, ranks_of
 from rarescore.analysis.point import OperatingPoint, chosen_points
-from rarescore.analysis.statements import Finding, Statement, say
-from rarescore.measures.declared import METRICS
+from rarescore.analysis.statements import Alarm, Finding, Statement, alarms, say
 from rarescore.measures.ranking import COMPARED
 from rarescore.tally.flagging import cells_at
 from rarescore.tally.influence import Influence
@@ -43,17 +43,11 @@ class Rivals:
     @cached_property
     def ranked(self) -> dict[Any, Model]:
         """Best average precision first."""
-
-        def merit(name: Any) -> tuple[float, float]:
-            return -self.models[name].value("average_precision"), -self.models[name].value(
-                "roc_auc"
-            )
-
-        return {name: self.models[name] for name in sorted(self.models, key=merit)}
+        return dict(sorted(self.models.items(), key=lambda named: _merit(named[1]), reverse=True))
 
     def rows(self) -> list[ModelRow]:
-        ranked = enumerate(self.ranked.items(), 1)
-        return [ModelRow(rank, name, *model.compared()) for rank, (name, model) in ranked]
+        ranks = zip(ranks_of(list(map(_merit, self.ranked.values()))), self.ranked, strict=True)
+        return [ModelRow(rank, name, *self.models[name].compared()) for rank, name in ranks]
 
     @cached_property
     def findings(self) -> tuple[Finding, ...]:
@@ -79,8 +73,13 @@ class Rivals:
 
         return pair_tests(list(self.ranked), test)
 
-    def verdict(self, tests: Sequence[PairTest]) -> Iterator[Statement]:
+    def verdict(self, tests: Sequence[PairTest], points: Points) -> Iterator[Statement]:
         leader, runner_up, *others = self.ranked
+        for name, model in self.ranked.items():
+            for finding in about_signal(model):
+                if name == leader or finding.code == "perfect_separation":
+                    yield Alarm("join.label", {"label": name, "text": alarms([finding])[0]})
+        yield from _at_the_rule(tests, points)
         yield say(
             "verdict.leaders" if others else "verdict.two_models",
             count=len(self.models),
@@ -89,32 +88,70 @@ class Rivals:
             first_value=self.models[leader].value("average_precision"),
             second_value=self.models[runner_up].value("average_precision"),
         )
-        own = [test for test in tests if (test.first, test.second) == (leader, runner_up)]
-        wins = [
-            say("verdict.wins", model=model, metrics=won)
-            for model in (leader, runner_up)
-            if (won := [say(f"metric.{test.metric}") for test in own if test.better == model])
-        ]
-        if len(wins) == 2:
-            wins = [say("join.contrast", first=wins[0], second=wins[1])]
-        yield say("verdict.decided", wins=wins) if wins else say("verdict.undecided")
-        undecided = [test for test in own if test.better is None]
-        code = "possible" if not wins else "partly_undecided" if undecided else "differences"
-        ranges = [_range(test) for test in undecided or own]
-        yield say(f"verdict.{code}", first=leader, second=runner_up, ranges=ranges)
-        outdone = {test.second for test in tests if test.better == leader}
-        beaten = [name for name in others if name in outdone]
-        if others:
+        ranking = [test for test in tests if test.metric in COMPARED]
+        yield from _between(leader, runner_up, ranking, len(tests))
+        beaten, beating = (_rivals(ranking, leader, others, won=won) for won in (True, False))
+        if beaten or (others and not beating):
             code = (
                 "beats_many" if len(beaten) > _MOST_NAMES else "beats" if beaten else "beats_none"
             )
             counts = {"count": len(beaten), "total": len(others)}
             yield say(f"verdict.{code}", model=leader, others=beaten, **counts)
+        if beating:
+            yield say("verdict.beaten", model=leader, others=beating[:_MOST_NAMES])
+
+
+def _merit(model: Model) -> tuple[float, float]:
+    return model.value("average_precision"), model.value("roc_auc")
+
+
+def _rivals(tests: Sequence[PairTest], name: Any, others: Sequence[Any], won: bool) -> list[Any]:
+    """The others that this model is shown to beat or, unless it `won`, to lose to."""
+    decided = [t for t in tests if t.better is not None and name in (t.first, t.second)]
+    met = {side for t in decided if (t.better == name) == won for side in (t.first, t.second)}
+    return [other for other in others if other in met]
+
+
+def _at_the_rule(tests: Sequence[PairTest], points: Points) -> Iterator[Statement]:
+    """Which model does best by what the user asked for: cost, and recall within a budget."""
+    for metric, pick in ("cost", min), ("recall", max):
+        if own := [test for test in tests if test.metric == metric]:
+            best = pick(points, key=lambda name: points[name].value(metric))
+            point, others = points[best], [name for name in points if name != best]
+            priced = point.costs and prices(point.costs)
+            yield say(
+                f"verdict.best_{metric}", model=best, value=point.value(metric), prices=priced
+            )
+            beaten = _rivals(own, best, others, won=True)
+            level = [name for name in others if name not in beaten]
+            code = "lead_clear" if not level else "lead_partly" if beaten else "lead_unclear"
+            yield say(f"verdict.{code}", others=level[:_MOST_NAMES], count=len(beaten))
+
+
+def _between(first: Any, second: Any, tests: Sequence[PairTest], count: int) -> Iterator[Statement]:
+    own = [test for test in tests if (test.first, test.second) == (first, second)]
+    wins = [
+        say("verdict.wins", model=model, metrics=won)
+        for model in (first, second)
+        if (won := [say(f"metric.{test.metric}") for test in own if test.better == model])
+    ]
+    if len(wins) == 2:
+        wins = [say("join.contrast", first=wins[0], second=wins[1])]
+    undecided = [test for test in own if test.better is None]
+    # These would pass alone, so their uncorrected ranges leave out zero.
+    near = [test for test in undecided if not test.low <= 0 <= test.high]
+    if wins or not near:
+        yield say("verdict.decided", wins=wins) if wins else say("verdict.undecided")
+    if near:
+        metrics = [say(f"metric.{test.metric}") for test in near]
+        yield say("verdict.uncorrected", metrics=metrics, count=count)
+    if ranges := [_range(test) for test in undecided or own if test not in near]:
+        code = "possible" if not wins else "partly_undecided" if undecided else "differences"
+        yield say(f"verdict.{code}", first=first, second=second, ranges=ranges)
 
 
 def _range(test: PairTest) -> Statement:
-    code = "verdict.amount_range" if METRICS[test.metric].style == "amount" else "verdict.range"
-    return say(code, metric=say(f"metric.{test.metric}"), low=test.low, high=test.high)
+    return say("verdict.range", metric=say(f"metric.{test.metric}"), low=test.low, high=test.high)
 
 
 def ranking_test(

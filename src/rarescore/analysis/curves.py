@@ -76,7 +76,15 @@ def pr_curve(point: OperatingPoint) -> Plan[Curve]:
     kept = visible_cuts(tally)
     counts = Confusion.at_cuts(tally, kept)
     recall, precision = np.r_[0, counts.recall], np.r_[counts.precision[0], counts.precision]
-    limits = pr_band(*roc_vertices(tally, kept), sizes_of(point.model.sample))
+    grid, *band = pr_band(*roc_vertices(tally, kept), sizes_of(point.model.sample))
+    # Across a wide group of ties the line holds the precision at its end, so the band does too.
+    wide = np.flatnonzero((np.diff(recall) > 0.01) & (tally.fp > tally.fp_above)[kept])
+    x = np.union1d(grid, np.r_[recall[wide] + 1e-9, recall[wide + 1]])
+    step = np.minimum(recall.searchsorted(x), len(recall) - 1)
+    low, high = (
+        np.interp(np.where(np.isin(step - 1, wide), recall[step], x), grid, y) for y in band
+    )
+    limits = x, np.minimum(low, precision[step]), np.maximum(high, precision[step])
     return Curve(point.model, recall, precision, limits, (yield from marked(point)))
 
 

@@ -1,11 +1,13 @@
-"""A model's operating points and findings, and the verdict on them."""
+"""A model's operating points, and the verdict on it."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+from rarescore.analysis.costs import Costs
+from rarescore.analysis.model import Model
 from rarescore.analysis.point import OperatingPoint, PointSummary, best_point, point_at
-from rarescore.analysis.statements import Finding, Statement, say
+from rarescore.analysis.statements import Finding, Statement, alarms, say
 from rarescore.tally.extent import extent, probability_obstacle
 from rarescore.tally.planner import Plan
 
@@ -20,37 +22,47 @@ def usual_points(lead: OperatingPoint) -> Plan[list[OperatingPoint]]:
     return [lead, *others]
 
 
-def model_verdict(
-    points: Sequence[PointSummary], findings: Sequence[Finding]
-) -> Iterator[Statement]:
-    lead = points[0]
+def model_verdict(lead: PointSummary, findings: Sequence[Finding]) -> Iterator[Statement]:
     model, codes = lead.point.model, {finding.code for finding in findings}
-    ranking = next((code for code in ("reversed", "no_signal") if code in codes), "ranking")
-    yield say(f"verdict.{ranking}", roc_auc=model.value("roc_auc"))
+    yield from alarms(findings)
+    if not codes & {"reversed", "no_signal", "perfect_separation"}:
+        yield say("verdict.ranking", roc_auc=model.value("roc_auc"))
+    code = "precision_range" if "few_sampled_negatives" in codes else "precision"
     area = model.interval("average_precision")
-    yield say("verdict.precision", **vars(area), prevalence=model.prevalence)
-    yield _achieved(lead)
-    if codes & {"few_positives", "few_negatives"}:
-        yield say("verdict.rough")
+    yield say(f"verdict.{code}", **vars(area), prevalence=model.prevalence)
+    yield from (_achieved(lead), *_money(lead.point), *_roughness(findings))
 
 
-def point_verdict(
-    points: Sequence[PointSummary], findings: Sequence[Finding]
-) -> Iterator[Statement]:
-    lead, point = points[0], points[0].point
-    yield _achieved(lead)
+def point_verdict(lead: PointSummary, findings: Sequence[Finding]) -> Iterator[Statement]:
+    point = lead.point
+    yield from (*alarms(findings), _achieved(lead))
     if periods := point.choice.periods:
         yield say("verdict.periods", period=say(f"period.{periods.per}"), **periods._asdict())
     else:
         yield say("verdict.errors", **point.counts._asdict())
-    if (saving := point.value("saving")) is not None:
-        outcome = "saving" if saving >= 0 else "loss"
-        yield say(f"verdict.{outcome}", cost=point.value("cost"), change=abs(saving))
+    yield from _money(point)
     unseen = point.validation and point.validation.out_of_sample
     if unseen and unseen.precision == unseen.precision:
         yield say("verdict.out_of_sample", **unseen._asdict())
     else:
         yield say("verdict.recall_range", **vars(lead.intervals["recall"]))
+    yield from _roughness(findings)
+
+
+def prices(costs: Costs) -> Statement:
+    fp, fn = (
+        say("price.rows")
+        if price == "per row"
+        else say("price.column" if isinstance(price, str) else "price.number", price=price)
+        for price in costs.settings.values()
+    )
+    return say("price.both", fp=fp, fn=fn)
+
+
+def flagged_scores(model: Model, threshold_text: str | None) -> Statement:
+    if threshold_text is None:
+        return say("word.flag_nothing")
+    return say(f"word.from_{model.direction}", threshold=threshold_text)
 
 
 def _achieved(lead: PointSummary) -> Statement:
@@ -62,5 +74,18 @@ def _achieved(lead: PointSummary) -> Statement:
         goal = say("goal.confidence", goal=goal, confidence=settings["confidence"])
     if not point.value("flagged"):
         return say("verdict.flags_nothing", goal=goal)
-    rates = {name: point.value(name) for name in ("recall", "precision")}
-    return say("verdict.achieved", goal=goal, threshold_text=lead.threshold_text, **rates)
+    rates = {"recall": point.value("recall"), "false": 1 - point.value("precision")}
+    scores = flagged_scores(point.model, lead.threshold_text)
+    return say("verdict.achieved", goal=goal, scores=scores, **rates)
+
+
+def _money(point: OperatingPoint) -> Iterator[Statement]:
+    if point.costs:
+        cost, saving = point.value("cost"), point.value("saving")
+        code = "verdict.saving" if saving >= 0 else "verdict.loss"
+        yield say(code, prices=prices(point.costs), cost=cost, change=abs(saving))
+
+
+def _roughness(findings: Sequence[Finding]) -> Iterator[Statement]:
+    if any(finding.code in ("few_positives", "few_negatives") for finding in findings):
+        yield say("verdict.rough")

@@ -6,11 +6,13 @@ from collections.abc import Iterator
 
 from rarescore.analysis.model import Model
 from rarescore.analysis.point import best_point, point_at
-from rarescore.analysis.statements import Finding
+from rarescore.analysis.probabilities import about_probabilities
+from rarescore.analysis.statements import Finding, gravest_first
 from rarescore.inputs.sample import Sample
+from rarescore.measures.precision_recall import average_precision
 from rarescore.tally.clusters import sizes_of
 from rarescore.tally.extent import Extent, extent, probability_obstacle
-from rarescore.tally.planner import Plan
+from rarescore.tally.planner import Plan, together
 
 ENOUGH_ROWS = 20
 _IMBALANCED = 4
@@ -18,6 +20,10 @@ _GOOD_KS = 0.2
 _PLAINLY_REVERSED = 0.25
 _GOOD_LOOKING_AUC = 0.7
 _POOR_SHARE_OF_BEST_F1 = 0.8
+# Scores that come this close to 1 are not grades, so a pile at 1 itself is rounding.
+_NEARLY_ONE = 0.995
+_SATURATED_SHARE = 0.05
+_SAMPLED_WEIGHT, _SHARE_LEFT_BY_ONE_NEGATIVE = 3, 0.6
 
 
 def about_size(sample: Sample) -> Iterator[Finding]:
@@ -36,30 +42,56 @@ def about_dropped_rows(count: int) -> Iterator[Finding]:
         yield Finding("rows_dropped", {"rows": count})
 
 
-def about_certainty(scores: Extent) -> Iterator[Finding]:
-    if scores.certain_mistakes:
-        yield Finding("infinite_log_loss", {"rows": scores.certain_mistakes})
-
-
 def about_model(model: Model) -> Plan[tuple[Finding, ...]]:
-    """The gravest first."""
-    scores = yield from extent(model.sample)
-    doubts = list(_about_signal(model))
-    found = [*doubts, Finding("hard_predictions")] if scores.only_zero_and_one else list(doubts)
-    found += [*about_size(model.sample), *_about_imbalance(model), *_about_ks(model)]
-    if not scores.only_zero_and_one and not (yield from probability_obstacle(model.sample)):
-        found += [] if doubts else (yield from _about_default_threshold(model))
-        found += about_certainty(scores)
-    return (*found, *about_dropped_rows(model.provenance.n_dropped))
+    found = list(about_signal(model))
+    has_signal = not {finding.code for finding in found} & {"reversed", "no_signal"}
+    scores, probabilities, default = yield from together(
+        extent(model.sample),
+        about_probabilities(model),
+        _about_default_threshold(model) if has_signal else None,
+    )
+    found += [Finding("hard_predictions")] if scores.only_zero_and_one else probabilities
+    found += [*_about_scores(model, scores), *about_size(model.sample), *_about_sampling(model)]
+    found += [*_about_imbalance(model), *_about_ks(model), *(default or ())]
+    return gravest_first([*found, *about_dropped_rows(model.provenance.n_dropped)])
 
 
-def _about_signal(model: Model) -> Iterator[Finding]:
+def about_signal(model: Model) -> Iterator[Finding]:
     auc = model.interval("roc_auc")
     if auc.high < 0.5 or auc.estimate <= _PLAINLY_REVERSED:
         values = {"roc_auc": auc.estimate, "flipped_auc": 1 - auc.estimate}
         yield Finding("reversed", {**values, "direction": model.direction})
     elif auc.low <= 0.5 and model.interval("ks").low == 0:
         yield Finding("no_signal", {"roc_auc": auc.estimate, "low": auc.low, "high": auc.high})
+    elif not model.tally.fp[-1]:
+        yield Finding("perfect_separation")
+
+
+def _about_scores(model: Model, scores: Extent) -> Iterator[Finding]:
+    tally, auc = model.tally, model.value("roc_auc")
+    if model.direction == "lower":
+        return
+    # The larger of two probabilities, perhaps as a percentage, and no use as it stands.
+    low, high = (end / (100 if scores.highest > 1 else 1) for end in scores[:2])
+    if 0.5 <= low <= 0.7 and 0.85 <= high <= 1 and auc < _GOOD_LOOKING_AUC:
+        values = {"lowest": scores.lowest, "highest": scores.highest, "roc_auc": auc}
+        yield Finding("looks_like_confidence", values)
+    if scores.highest == tally.cuts[0] == 1 and tally.cuts[1:2].sum() >= _NEARLY_ONE:
+        rows, share = float(tally.tp[0] + tally.fp[0]), float(tally.tp[0] / tally.positives)
+        is_pile = rows >= ENOUGH_ROWS * sizes_of(model.sample).row_weights[1]
+        if is_pile and tally.fp[0] and share >= _SATURATED_SHARE:
+            yield Finding("saturated_scores", {"rows": rows, "recall": share})
+
+
+def _about_sampling(model: Model) -> Iterator[Finding]:
+    """One more sampled negative, ranked first, would take away much of the average precision."""
+    tally, (negative, positive) = model.tally, sizes_of(model.sample).row_weights.tolist()
+    if negative >= _SAMPLED_WEIGHT * positive:
+        area = model.interval("average_precision")
+        left = average_precision(tally._replace(fp=tally.fp + negative))
+        if left < _SHARE_LEFT_BY_ONE_NEGATIVE * area.estimate:
+            values = {"rows": model.sample.n_negative, "average_precision": area.estimate}
+            yield Finding("few_sampled_negatives", {**values, "low": area.low, "high": area.high})
 
 
 def _about_ks(model: Model) -> Iterator[Finding]:
@@ -88,6 +120,9 @@ def _about_imbalance(model: Model) -> Iterator[Finding]:
 
 
 def _about_default_threshold(model: Model) -> Plan[list[Finding]]:
+    sample = model.sample
+    if (yield from probability_obstacle(sample)) or (yield from extent(sample)).only_zero_and_one:
+        return []
     default, best = (yield from point_at(model, 0.5)), best_point(model, "f1")
     if not default.value("f1") < _POOR_SHARE_OF_BEST_F1 * best.value("f1"):
         return []

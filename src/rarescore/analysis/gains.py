@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rarescore.analysis.bands import Bands, band_cuts, bands_around
+from rarescore.analysis.bands import Bands, banding, banding_at, bands_of, checked_thresholds
 from rarescore.analysis.model import Model
+from rarescore.errors import InputError
 from rarescore.measures.confusion import Confusion
 from rarescore.tally.planner import Plan
 from rarescore.uncertainty.interval import Interval
@@ -33,9 +34,30 @@ class GainsBand(NamedTuple):
     rank_break: bool
 
 
-def gains_bands(model: Model, bins: object = None) -> Plan[list[GainsBand]]:
-    cuts, count = yield from band_cuts(model.sample, 10 if bins is None else bins)
-    bands = yield from bands_around(model.sample, cuts, count)
+class Gains(NamedTuple):
+    """`fine` bands are the same, but that the first is split into its `top` ones."""
+
+    bands: list[GainsBand]
+    fine: list[GainsBand]
+    top: list[GainsBand]
+
+
+def gains_of(model: Model, bins: object = None, shares: object = None) -> Plan[Gains]:
+    if shares is None:
+        how = yield from banding(model.sample, bins)
+    else:
+        closings = np.unique(checked_thresholds("shares", shares))
+        if not 0 < closings[0] <= closings[-1] <= 1:
+            raise InputError(
+                "shares= must be shares of the rows, over 0 and up to 1, such as 0.01."
+            )
+        how = yield from banding_at(model.sample, closings)
+    each = yield from bands_of(model.sample, how)
+    rows, top = [_rows(bands) for bands in each], each[-1].top(each[0])
+    return Gains(rows[0], rows[-1], rows[-1][:top] if top > 1 else [])
+
+
+def _rows(bands: Bands) -> list[GainsBand]:
     running = np.cumsum(bands.spread.totals, axis=0)
     total, every_positive = running[-1].sum(), np.s_[:, 1]
 

@@ -1,7 +1,8 @@
-"""Tests between every pair of models or segments."""
+"""Ranks of models or segments, and tests between every pair."""
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from collections.abc import Callable, Mapping, Sequence
 from itertools import combinations
 from typing import Any, NamedTuple
@@ -41,3 +42,9 @@ def pair_tests(
         better = leader if p < SIGNIFICANT else None
         rows.append(PairTest(first, second, metric, *numbers, found.method, better))
     return rows
+
+
+def ranks_of(merits: Sequence[Any]) -> list[int]:
+    """From 1 for the highest. Equal merits share a rank."""
+    ascending = sorted(merits)
+    return [len(merits) - bisect_right(ascending, merit) + 1 for merit in merits]

@@ -7,10 +7,11 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from rarescore.analysis.statements import Verdict, say
+from rarescore.analysis.statements import Alarm, Verdict, say
 from rarescore.errors import InputError, quoted
 
 _COMPARISONS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
+_MOST_NAMED = 4
 _RULE = re.compile(
     r"(?P<metric>[a-z][a-z0-9_]{0,40}?)(?:[._](?P<limit>low|high))?\s*(?P<comparison>[<>]=?)\s*"
     r"(?P<target>[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?)",
@@ -58,5 +59,8 @@ class Requirement(NamedTuple):
 
 
 def with_outcomes(verdict: Verdict, outcomes: Sequence[Outcome]) -> Verdict:
-    unmet = sum(not outcome.met for outcome in outcomes)
-    return (*verdict, say("verdict.unmet" if unmet else "verdict.met", count=unmet))
+    """A failure leads the verdict, and success closes it."""
+    if not (unmet := [outcome for outcome in outcomes if not outcome.met]):
+        return (*verdict, say("verdict.met"))
+    failures = [say("verdict.failure", **outcome._asdict()) for outcome in unmet[:_MOST_NAMED]]
+    return (Alarm("alarm.unmet", {"count": len(unmet), "failures": failures}), *verdict)

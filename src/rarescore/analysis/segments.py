@@ -11,17 +11,19 @@ import numpy as np
 
 from rarescore.analysis.findings import about_dropped_rows, about_size
 from rarescore.analysis.model import Model
-from rarescore.analysis.pairs import PairTest, pair_tests
+from rarescore.analysis.pairs import PairTest, pair_tests, ranks_of
 from rarescore.analysis.point import OperatingPoint
 from rarescore.analysis.segment_tests import segment_test
-from rarescore.analysis.statements import Finding, Statement, say
+from rarescore.analysis.statements import Finding, Statement, alarms, say
+from rarescore.analysis.weak_segments import Weakness, weaknesses
 from rarescore.inputs.sample import Sample
-from rarescore.measures.ranking import COMPARED
+from rarescore.measures.ranking import COMPARED, RANKING
 from rarescore.runtime import in_parallel
 from rarescore.tally.counting import given_tally, tally_of
 from rarescore.tally.flagging import spread_at, totals_at
 from rarescore.tally.groups import RowsByGroup
 from rarescore.tally.planner import ask, run
+from rarescore.tally.spread import Spread
 from rarescore.uncertainty.differences import Difference
 from rarescore.uncertainty.interval import Interval
 from rarescore.uncertainty.rates import rate_interval
@@ -30,6 +32,7 @@ MOST_SEGMENTS = 20_000
 SEGMENT_RATES = ("precision", "recall", "fpr")
 # With this few, as for train, test and out of time, a report tests every pair.
 _MOST_TESTED = 4
+_MOST_FINDINGS = 5
 _UNDEFINED = Interval(np.nan, np.nan, np.nan, 0.95, "none")
 
 
@@ -61,10 +64,8 @@ class Segmentation:
     @cached_property
     def rows(self) -> list[SegmentRow]:
         rows = [self._row(name) for name in self.samples]
-        ranked = [place for place, row in enumerate(rows) if row.note is None]
-        for rank, place in enumerate(sorted(ranked, key=lambda i: -rows[i].roc_auc.estimate), 1):
-            rows[place] = rows[place]._replace(rank=rank)
-        return rows
+        ranks = iter(ranks_of([row.roc_auc.estimate for row in rows if row.note is None]))
+        return [row if row.note else row._replace(rank=next(ranks)) for row in rows]
 
     @cached_property
     def tests(self) -> list[PairTest]:
@@ -72,37 +73,104 @@ class Segmentation:
             models = self.models[first], self.models[second]
             return {metric: segment_test(*models, metric) for metric in COMPARED}
 
-        return pair_tests(list(self.models) if len(self.samples) <= _MOST_TESTED else [], test)
+        names = list(self.models) if len(self.samples) <= _MOST_TESTED else []
+        return [self._at_one_prevalence(each) for each in pair_tests(names, test)]
+
+    @cached_property
+    def weak(self) -> dict[Any, Weakness]:
+        """By segment, the worst first. Where its ranking is weak, that is the weakness given."""
+        tallies = [tally_of(sample) for sample in self.samples.values()]
+        weights = dict.fromkeys(["roc_auc", "recall"], tuple(each.positives for each in tallies))
+        # Segments may well differ in their false alarms, but periods should not.
+        weights |= {"fpr": tuple(each.negatives for each in tallies)} if self.per else {}
+        # Where a table tests every pair, a ranking is weak only if it lost there.
+        beaten = {_loser(test) for test in self.tests if test.better is not None}
+        weak: dict[Any, Weakness] = {}
+        for each in weaknesses(self.rows, weights, self._interval):
+            if each.metric != "roc_auc":
+                weak.setdefault(each.segment, each)
+            elif not self.tests or each.segment in beaten:
+                weak[each.segment] = each
+        return weak
+
+    @cached_property
+    def urgent(self) -> list[int]:
+        """The rows' places: the weak, then the latest periods or the lowest ranks."""
+        weak = {name: place for place, name in enumerate(self.weak)}
+
+        def key(place: int) -> tuple[int, ...]:
+            row = self.rows[place]
+            rest = (-place,) if self.per else (-(row.rank or 0), -row.n_positive)
+            return weak.get(row.segment, len(weak)), *rest
+
+        return sorted(range(len(self.rows)), key=key)
 
     @cached_property
     def findings(self) -> tuple[Finding, ...]:
+        found = [
+            Finding("weak_segment", {**each._asdict(), "count": len(self.weak)}, each.metric)
+            for each in list(self.weak.values())[:_MOST_FINDINGS]
+        ]
         values = {"count": sum(row.note is not None for row in self.rows), "total": len(self.rows)}
-        own = [Finding("unranked_segments", values)] if values["count"] else []
-        return (*own, *about_dropped_rows(self.point.model.provenance.n_dropped))
+        found += [Finding("unranked_segments", values)] if values["count"] else []
+        return (*found, *about_dropped_rows(self.point.model.provenance.n_dropped))
+
+    def at(self, point: OperatingPoint) -> Segmentation:
+        """At a report's point, unless these segments were given a threshold of their own."""
+        is_open = self.point.choice.rule == "youden" and self.point.model is point.model
+        is_other = point.choice.cut != self.point.choice.cut
+        return replace(self, point=point) if is_open and is_other else self
 
     def verdict(self) -> Iterator[Statement]:
         ranked = sorted((row for row in self.rows if row.rank), key=lambda row: row.rank or 0)
-        yield say("verdict.segments", count=len(self.rows))
+        yield from (*alarms(self.findings), say("verdict.segments", count=len(self.rows)))
         if len(ranked) < 2:
-            yield from (say("verdict.no_ranking"), say("verdict.rough"))
-            return
-        best, worst = ranked[0], ranked[-1]
-        ends = {"highest": best.roc_auc.estimate, "lowest": worst.roc_auc.estimate}
-        yield say("verdict.segment_range", best=best.segment, worst=worst.segment, **ends)
-        are_apart = best.roc_auc.low > worst.roc_auc.high
-        yield say("verdict.segments_apart" if are_apart else "verdict.segments_overlap")
-        if len(ranked) < len(self.rows):
+            yield say("verdict.no_ranking")
+        else:
+            best, worst = ranked[0], ranked[-1]
+            ends = {"highest": best.roc_auc.estimate, "lowest": worst.roc_auc.estimate}
+            yield say("verdict.segment_range", best=best.segment, worst=worst.segment, **ends)
+        if decided := [test for test in self.tests if test.better is not None]:
+            test = min(decided, key=lambda test: test.p_adjusted)
+            names = {"better": test.better, "worse": _loser(test)}
+            yield say("verdict.segment_better", **names, metric=say(f"metric.{test.metric}"))
+        elif not self.weak and len(self.rows) > 1:
+            yield say("verdict.segments_alike")
+        if len(self.rows) > len(ranked) >= 2:
             yield say("verdict.unranked", count=len(self.rows) - len(ranked))
 
+    def _at_one_prevalence(self, test: PairTest) -> PairTest:
+        """Average precision rises with prevalence, so a win on it must hold at the whole's too."""
+        if test.better is None or RANKING[test.metric].chance is not None:
+            return test
+        one, other = (
+            Model.of(model.sample, model.provenance, self.point.model.prevalence)
+            for model in (self.models[test.better], self.models[_loser(test)])
+        )
+        return test if segment_test(one, other, test.metric).low > 0 else test._replace(better=None)
+
+    def _interval(self, name: Any, metric: str, level: float) -> Interval:
+        if metric in RANKING:
+            return self.models[name].interval(metric, level)
+        return rate_interval(self._spread(self.samples[name]), metric, level)
+
+    def _spread(self, sample: Sample) -> Spread:
+        cut = self.point.choice.cut
+        return run(spread_at(sample, cut, run(totals_at(sample, cut))))
+
     def _row(self, name: Any) -> SegmentRow:
-        sample, model, cut = self.samples[name], self.models.get(name), self.point.choice.cut
-        tally, spread = tally_of(sample), run(spread_at(sample, cut, run(totals_at(sample, cut))))
+        sample, model = self.samples[name], self.models.get(name)
+        tally, spread = tally_of(sample), self._spread(sample)
         share = tally.prevalence if tally.positives + tally.negatives else np.nan
         intervals = model.compared() if model else [_UNDEFINED] * len(COMPARED)
         intervals += [rate_interval(spread, rate, 0.95) for rate in SEGMENT_RATES]
         note = next((each.code for each in about_size(sample)), None) if model else "one_class"
         sizes = sample.n_positive, sample.n_negative, share
         return SegmentRow._make([name, None, *sizes, *intervals, note])
+
+
+def _loser(test: PairTest) -> Any:
+    return test.second if test.better == test.first else test.first
 
 
 def segment(point: OperatingPoint, column: Any, per: str | None = None) -> Segmentation:

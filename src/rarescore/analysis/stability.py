@@ -4,16 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from rarescore.analysis.findings import about_dropped_rows
 from rarescore.analysis.stability_bins import stability_cuts
-from rarescore.analysis.statements import Finding, Statement, say
+from rarescore.analysis.statements import Alarm, Finding, Statement, alarms, say
+from rarescore.analysis.tails import Tail, about_tails, tails_of
 from rarescore.errors import InputError
 from rarescore.inputs.admission import Admitted, Provenance
-from rarescore.inputs.sample import on_one_scale
+from rarescore.inputs.sample import Sample, on_one_scale
 from rarescore.measures.stability import SHIFTS, psi_shares, psi_terms
 from rarescore.tally.clusters import sizes_of
 from rarescore.tally.order import cells_around
@@ -38,12 +40,14 @@ class StabilityBin(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Drift:
-    """Each list but `bins` holds the reference's value, then the current sample's."""
+    """Each list of two holds the reference's value, then the current sample's."""
 
     bins: list[StabilityBin]
+    samples: list[Sample]
     spreads: list[Spread]
     provenances: list[Provenance]
-    rows: list[int]
+    threshold: float | None
+    direction: str
 
     @property
     def psi(self) -> float:
@@ -51,7 +55,12 @@ class Drift:
 
     @property
     def shift(self) -> Any:
-        return next(name for limit, name in SHIFTS if self.psi < limit)
+        size = next(name for limit, name in SHIFTS if self.psi < limit)
+        return size if size == "small" or self.interval().low > 0 else "unclear"
+
+    @cached_property
+    def tails(self) -> list[Tail]:
+        return tails_of(self.samples, self.threshold, self.direction)
 
     @property
     def n_dropped(self) -> int:
@@ -64,7 +73,7 @@ class Drift:
     def findings(self) -> tuple[Finding, ...]:
         is_empty = np.array([spread.totals.sum(axis=1) == 0 for spread in self.spreads])
         is_empty &= ~is_empty.all(axis=0)
-        own = []
+        own = about_tails(self.tails)
         if is_empty.any():
             rows = np.array([spread.sizes.rows.sum() for spread in self.spreads])
             floor = float(0.5 / rows[is_empty.any(axis=1)].min())
@@ -72,14 +81,32 @@ class Drift:
         return (*own, *about_dropped_rows(self.n_dropped))
 
     def verdict(self) -> Iterator[Statement]:
-        yield say(f"verdict.shift_{self.shift}", psi=self.psi)
-        yield say("verdict.psi_range", **vars(self.interval()))
-        if self.psi:
-            yield say("verdict.largest_bin", **max(self.bins, key=lambda row: row.psi)._asdict())
-        yield say("verdict.psi_limits")
+        grave, shift = alarms(self.findings), self.shift
+        size = say(
+            f"verdict.shift_{'elsewhere' if grave and shift == 'small' else shift}", psi=self.psi
+        )
+        if shift in ("moderate", "large"):
+            yield from (Alarm(size.code, size.values), *self._movement(), *grave)
+        else:
+            yield from (*grave, size)
+        yield from (say("verdict.psi_range", **vars(self.interval())), say("verdict.psi_limits"))
+
+    def _movement(self) -> Iterator[Statement]:
+        """Which way, if one, told at the edge where the running shares are furthest apart."""
+        before, after = np.cumsum(
+            [(row.reference_share, row.current_share) for row in self.bins], 0
+        ).T
+        gaps = after - before
+        place = int(np.abs(gaps).argmax())
+        is_one_way = (gaps * np.sign(gaps[place])).min() > -abs(gaps[place]) / 2
+        way = "both_ways" if not is_one_way else "down" if gaps[place] > 0 else "up"
+        shares = {"before": 1 - before[place], "after": max(1 - after[place], 0)}
+        yield say(f"verdict.moved_{way}", edge=self.bins[place].upper, **shares)
 
 
-def measure_drift(reference: Admitted, current: Admitted, bins: int) -> Drift:
+def measure_drift(
+    reference: Admitted, current: Admitted, bins: int, threshold: float | None, direction: str
+) -> Drift:
     """Both were admitted with direction "lower", so that strictest first is lowest first."""
     samples = on_one_scale([*reference.samples, *current.samples], narrow=True)
     if not all(sizes_of(sample).totals.sum() for sample in samples):
@@ -99,5 +126,5 @@ def measure_drift(reference: Admitted, current: Admitted, bins: int) -> Drift:
     columns = range(1, len(terms) + 1), [None, *edges], [*edges, None], *rows, *numbers
     provenances = [reference.provenance, current.provenance]
     return Drift(
-        list(map(StabilityBin, *columns)), spreads, provenances, [s.rows.count for s in samples]
+        list(map(StabilityBin, *columns)), samples, spreads, provenances, threshold, direction
     )

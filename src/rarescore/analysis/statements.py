@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from itertools import groupby
 from typing import Any
 
 
@@ -27,3 +28,34 @@ Verdict = tuple[Statement, ...]
 
 def say(code: str, /, **values: Any) -> Statement:
     return Statement(code, values)
+
+
+class Alarm(Statement):
+    """A statement of something gone wrong, which leads a verdict."""
+
+
+# The findings that lead a verdict, gravest first. The first four cast doubt on the scores.
+_GRAVE = (
+    "looks_like_confidence", "reversed", "no_signal", "perfect_separation", "weak_segment",
+    "tail_shift", "miscalibrated", "saturated_scores",
+)  # fmt: skip
+_MOST_NAMED = 3
+
+
+def gravest_first(findings: Iterable[Finding]) -> tuple[Finding, ...]:
+    rank = {code: place for place, code in enumerate(_GRAVE)}
+    return tuple(sorted(dict.fromkeys(findings), key=lambda each: rank.get(each.code, len(rank))))
+
+
+def alarms(findings: Iterable[Finding]) -> list[Statement]:
+    """The grave findings, each in a sentence. Scores in doubt make calibration moot."""
+    grave = [finding for finding in gravest_first(findings) if finding.code in _GRAVE]
+    if grave and grave[0].code in _GRAVE[:4]:
+        grave = [grave[0], *(each for each in grave if each.code == "weak_segment")]
+    said: list[Statement] = []
+    for code, group in groupby(grave, key=lambda finding: finding.code):
+        shown = list(group)[:_MOST_NAMED]
+        said += [Alarm(f"alarm.{code}_{each.variant}".rstrip("_"), each.values) for each in shown]
+        if more := shown[0].values.get("count", len(shown)) - len(shown):
+            said.append(Alarm("alarm.more_weak", {"count": more}))
+    return said

@@ -167,6 +167,8 @@ def compare(file: str, label: str | None, scores: tuple[str, ...], **given: Any)
     "--score", metavar="COLUMN", help="The scores. Found for you if the name is a usual one."
 )
 @click.option("--bins", type=int, help="How many quantile bins.  [default: 10]")
+@click.option("--threshold", type=options.NumberOr(), help="Also watch the share that this flags.")
+@options.direction_option
 @options.row_options
 @options.require_option
 @options.output_options
@@ -186,7 +188,8 @@ def stability(reference: str, current: str, score: str | None, **given: Any) -> 
     delivery = Delivery(given)
     sources = [_open(file, given, delivery) for file in (reference, current)]
     score = guess_score(sources[0], given) if score is None else score
-    delivery.deliver(measure_stability(*sources, score=score, **taken(given, ("bins", *ROWS))))
+    keywords = taken(given, ("bins", "threshold", "direction", *ROWS))
+    delivery.deliver(measure_stability(*sources, score=score, **keywords))
 
 
 @main.command()

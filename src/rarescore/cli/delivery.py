@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -22,7 +23,8 @@ class Delivery:
         self._as_json, self._outputs = given.pop("as_json"), given.pop("outputs")
         self._lang, self._log_fpr = given.pop("lang"), given.pop("log_fpr")
         self._requirements = [Requirement.parse(text) for text in given.pop("requirements", ())]
-        Words(self._lang)
+        words = self._words = Words(self._lang)
+        warnings.showwarning = lambda text, *_, **__: note(words("command.note", text=text))
         if self._log_fpr and all(
             Path(output).suffix.lower() in (".json", ".xlsx", ".md") for output in self._outputs
         ):
@@ -54,10 +56,10 @@ class Delivery:
             if not unmet:  # a closed pipe must not hide a failed gate
                 raise
         for output in self._outputs:
-            note(f"Wrote {click.format_filename(output)}")
+            note(self._words("command.wrote", file=click.format_filename(output)))
         for requirement, value, _ in unmet:
-            shown = f"{value:.7g}" if value == value else "undefined"
-            note(f"Requirement not met: {requirement} (it is {shown}).")
+            shown = f"{value:.7g}" if value == value else self._words("word.undefined")
+            note(self._words("command.unmet", requirement=requirement, value=shown))
         if unmet:
             raise click.exceptions.Exit(UNMET)
 

@@ -76,14 +76,15 @@ row_options = _group(
     ),
 )
 
+direction_option = click.option(
+    "--direction",
+    type=click.Choice(["higher", "lower"], case_sensitive=False),
+    help="Which scores point to the positive class.  [default: higher]",
+)
 CLASSES = ("pos_label", "direction", "prevalence")
 class_options = _group(
     click.option("--positive", "pos_label", metavar="LABEL", help="The class of concern."),
-    click.option(
-        "--direction",
-        type=click.Choice(["higher", "lower"], case_sensitive=False),
-        help="Which scores point to the positive class.  [default: higher]",
-    ),
+    direction_option,
     click.option("--prevalence", type=float, help="The positives' share of the real population."),
 )
 label_option = _column(

@@ -64,8 +64,7 @@ class Commands(click.Group):
         if sys.stderr and sys.stderr.isatty():
             runtime.progress.set(_ProgressLine())
         try:
-            with warnings.catch_warnings():
-                warnings.showwarning = lambda message, *_, **__: note(f"Note: {message}")
+            with warnings.catch_warnings():  # a command shows them as notes, in its language
                 return super().main(*args, **keywords) or 0
         except SystemExit as stop:
             return CLOSED_PIPE if stop.code else 0

@@ -7,11 +7,11 @@ import numpy as np
 from rarescore.arrays import Array, Floats
 
 
-def equal_bands(weights: Floats, bins: int) -> Array:
-    """Each cell's band among `bins` of equal weight: the one that holds its middle."""
+def bands_closing_at(weights: Floats, shares: Floats) -> Array:
+    """The band that holds each cell's middle, where bands close at these shares of the weight."""
     middles = (np.cumsum(weights) - weights / 2) / weights.sum()
     # A middle exactly on a boundary goes to the earlier band, however the weights rounded.
-    return np.ceil(middles * bins - 1e-9).clip(1, bins).astype(int)
+    return np.searchsorted(shares * (1 + 1e-10), middles)
 
 
 def band_starts(bands: Array, occupied: Array) -> Array:

@@ -38,9 +38,13 @@ _ANY = (-np.inf, np.inf)
 CALIBRATION = {
     "brier": DeclaredMetric(lambda fits: fits.losses[0], "sandwich", better="lower"),
     "log_loss": DeclaredMetric(lambda fits: fits.losses[1], "sandwich", (0.0, np.inf), "lower"),
-    "intercept": DeclaredMetric(lambda fits: fits.line.parameters[0], "sandwich", _ANY, None),
+    "intercept": DeclaredMetric(
+        lambda fits: fits.line.parameters[0], "sandwich", _ANY, None, style="coefficient"
+    ),
     "slope": DeclaredMetric(lambda fits: fits.line.parameters[1], "sandwich", _ANY, None),
-    "in_the_large": DeclaredMetric(lambda fits: fits.shift.parameters[0], "sandwich", _ANY, None),
+    "in_the_large": DeclaredMetric(
+        lambda fits: fits.shift.parameters[0], "sandwich", _ANY, None, style="coefficient"
+    ),
 }
 
 

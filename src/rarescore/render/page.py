@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import math
+from itertools import takewhile
 from typing import Any
 
 from rarescore import __version__
+from rarescore.analysis.statements import Alarm
 from rarescore.render.markup import templates
 from rarescore.render.plots.export import own_settings
 from rarescore.render.plots.inline import InlineChart, InlineCharts
 from rarescore.report.report import Controls, Report, Section
 from rarescore.report.writer import Writer
 
-_MOST_ROWS = 200
+_MOST_ROWS, _MOST_UNFOLDED = 200, 18
 
 
 def render(report: Report, lang: str, log_fpr: bool) -> bytes:
@@ -28,6 +30,8 @@ def render(report: Report, lang: str, log_fpr: bool) -> bytes:
         subject=" · ".join(facts[key] for key in ("file", "current", "score") if key in facts),
         opening=[table for part in parts if not part["name"] for table in part["tables"]],
         parts=[part for part in parts if part["name"]],
+        alarms=list(takewhile(lambda each: isinstance(each, Alarm), report.verdict)),
+        most_unfolded=_MOST_UNFOLDED,
         version=__version__,
     )
     return page.encode()

@@ -7,11 +7,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 
-from rich.cells import cell_len
+from rich.cells import cell_len, chop_cells
 from rich.console import Console
 from rich.text import Text
 
-from rarescore.report.formats import printable
+from rarescore.report.formats import printable, shortened
 from rarescore.report.report import Report
 from rarescore.report.tables import Cell, Table
 from rarescore.report.writer import SUMMARY_ROWS, Writer
@@ -20,8 +20,8 @@ _PLAIN_WIDTH = 80
 _WIDEST = 120
 _LONGEST_CELL = 52
 _GAP = "  "
-# A line may break at a space, or after a Chinese character that no closing mark follows.
-_UNBREAKABLE = re.compile(r"[（「]?(?:[^\s\u3000-\u9fff\uff00-\uffef]+|\S)[，。、；：）」]*\s*")
+# Chinese has no spaces between its words, so only punctuation is a safe place to break a line.
+_UNBREAKABLE = re.compile(r"[（「“]*[^\s（「“，。、；：）」”]*[，。、；：）」”]*\s*")
 
 
 def print_summary(report: Report, lang: str = "en") -> None:
@@ -70,7 +70,7 @@ def _facts(report: Report, write: Writer, width: int) -> Iterator[Text]:
 def _wrapped(paragraph: str, width: int, style: str = "") -> Iterator[Text]:
     """rich breaks only at spaces, which leaves Chinese lines ragged."""
     line = ""
-    for piece in _UNBREAKABLE.findall(paragraph):
+    for piece in (p for run in _UNBREAKABLE.findall(paragraph) for p in chop_cells(run, width)):
         if line and cell_len(line + piece.rstrip()) > width:
             yield Text(line.rstrip(), style)
             line = ""
@@ -125,7 +125,7 @@ def _column(heading: str, cells: Sequence[Cell], tight: bool) -> list[Text]:
     """The heading and the cells, all of one width."""
     is_numeric = any(cell.is_number for cell in cells)
     has_limits = any(cell.limits_text for cell in cells)
-    texts = [_cell_text(cell) for cell in cells]
+    texts = list(map(_cell_text, cells, shortened([cell.text for cell in cells], _LONGEST_CELL)))
     if has_limits:
         _align(texts, right=True)
         for text, cell in zip(texts, cells, strict=True):
@@ -138,9 +138,10 @@ def _column(heading: str, cells: Sequence[Cell], tight: bool) -> list[Text]:
     return column
 
 
-def _cell_text(cell: Cell) -> Text:
-    text = printable(cell.text, _LONGEST_CELL)
-    return Text(" " + text, "dim") if cell.style == "aside" else Text(text)
+def _cell_text(cell: Cell, text: str) -> Text:
+    if cell.style == "aside":
+        return Text(" " + text, "dim")
+    return Text(text, "bold red" if cell.style == "alarm" else "")
 
 
 def _align(texts: Sequence[Text], *, right: bool) -> None:

@@ -9,20 +9,25 @@ import numpy as np
 
 from rarescore.analysis.statements import Statement
 from rarescore.arrays import Floats
+from rarescore.report.formats import shortened
 from rarescore.report.writer import Writer
 
 # After Okabe and Ito: they stay distinct under the common kinds of colour blindness.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#222222", "#8c6d31")
+ALARM = COLOURS[1]
 INK, GREY, GRID = "#222222", "#737373", "#e7e7e7"
 UNIT_RANGE = (-0.02, 1.02)
 # Dashes tell the lines apart in grey print.
 _DASHES = ("solid", "long", "dash-dot", "short", "solid")
-_MOST_DOTS = 40
+_MOST_DOTS, _LONGEST_NAME = 40, 28
 _SLIVER, _FEWEST_SCORES = 0.04, 20
 
 
 class Axis(NamedTuple):
-    """A limit of None follows the data. `names` label the `ticks`; a number of ticks is a cap."""
+    """A limit of None follows the data. `names` label the `ticks`; a number of ticks is a cap.
+
+    The scale is "linear", "log", "logit" or "probit".
+    """
 
     label: str = ""
     limits: tuple[float | None, float | None] = (None, None)
@@ -43,7 +48,7 @@ class Line(NamedTuple):
     dash: str = "dotted"
     width: float = 1.1
     steps: str = ""
-    marker: Literal["", "dot", "estimate", "hollow", "point", "peak", "below"] = ""
+    marker: Literal["", "dot", "estimate", "hollow", "point", "peak", "below", "ring"] = ""
     is_series: bool = False
 
 
@@ -114,7 +119,9 @@ class Plot(NamedTuple):
     title: Statement | None = None
 
     def chart(self, write: Writer) -> Chart:
-        chart = self.draw(write, self.items)
+        names = shortened([write.name(name) for name, _ in self.items], _LONGEST_NAME)
+        pairs = zip(names, self.items, strict=True)
+        chart = self.draw(write, [(None if n is None else text, v) for text, (n, v) in pairs])
         return chart._replace(title=write.statement(self.title)) if self.title else chart
 
 

@@ -9,12 +9,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rarescore.analysis.curves import Mark, marked
+from rarescore.analysis.model import Model
 from rarescore.analysis.point import OperatingPoint
 from rarescore.arrays import Array, ratio
 from rarescore.measures.confusion import ClassRates
 from rarescore.report.charts import INK, Axis, Caption, Chart, Heatmap, Named
 from rarescore.report.curve_charts import mark_label
-from rarescore.report.formats import formatted
+from rarescore.report.formats import formatted, shortened
 from rarescore.report.tables import Cell, Table
 from rarescore.report.writer import Writer
 from rarescore.tally.planner import Plan
@@ -48,29 +49,38 @@ def confusion_chart(write: Writer, items: Named) -> Chart:
             share = write("plot.of_class", share=shares[row, column])
             marks.append(Caption(column, row - 0.06, text, 13, colour, is_bold=True))
             marks.append(Caption(column, row + 0.12, share, colour=colour))
-    names = [write.name(label, 14) for label in labels] if size <= _MOST_NAMED else []
+    names = shortened(labels, 14) if size <= _MOST_NAMED else []
     y = Axis(write("plot.true_class"), (size - 0.5, -0.5), ticks=range(size) if names else 6)
     x = y._replace(
         label=write.qualified(write("plot.predicted_class"), mark and mark_label(write, mark)),
         limits=(-0.5, size - 0.5),
         is_slanted=max(map(len, names), default=0) * size > 32,
     )
-    title = write.qualified(write("plot.confusion"), name and write.name(name, 20))
+    title = write.qualified(write("plot.confusion"), name)
     return Chart(title, x._replace(names=names), y._replace(names=names), marks)
 
 
 def confusion_table(write: Writer, matrix: Matrix) -> Table:
-    labels = matrix.labels[: _MOST_LISTED if write.most_rows else None]
-    cut = write("note.cut_classes", shown=len(labels), total=len(matrix.labels))
+    """Where there is no room for all, of the classes with the most mistakes for their size."""
+    counts, size = matrix.counts, len(matrix.labels)
+    recalls = ratio(counts.diagonal(), counts.sum(axis=1))
+    worst = recalls.argsort(kind="stable").tolist()
+    taken_for = (counts - np.diag(counts.diagonal())).argmax(axis=1)[worst].tolist()
+    urgent = dict.fromkeys(place for pair in zip(worst, taken_for, strict=True) for place in pair)
+    shown = sorted(list(urgent)[: _MOST_LISTED if write.most_rows else None])
+    labels = [matrix.labels[place] for place in shown]
     rows = [
-        [Cell(label), *(Cell(count, "count") for count in counts[: len(labels)].tolist())]
-        for label, counts in zip(labels, matrix.counts, strict=False)
+        [Cell(label), *(Cell(count, "count") for count in row)]
+        for label, row in zip(labels, counts[np.ix_(shown, shown)].tolist(), strict=True)
     ]
     headings = [write("column.true_by_predicted"), *map(str, labels)]
-    return Table(write("table.confusion"), headings, rows, [cut] * (labels != matrix.labels))
+    cut = [write("note.cut_classes", shown=len(shown), total=size)] * (len(shown) < size)
+    return Table(write("table.confusion"), headings, rows, cut)
 
 
-def class_table(write: Writer, rates: Sequence[ClassRates], *notes: str, **look: bool) -> Table:
+def class_table(
+    write: Writer, rates: Sequence[ClassRates], model: Model, *notes: str, **look: bool
+) -> Table:
     *classes, macro, weighted = rates
     averages = (
         macro._replace(label=write("word.macro")),
@@ -78,4 +88,6 @@ def class_table(write: Writer, rates: Sequence[ClassRates], *notes: str, **look:
     )
     columns = " ".join(ClassRates._fields)
     table = write.table("class_report", classes, columns, *notes, **look)
-    return replace(table, rows=[*table.rows, *write.table("class_report", averages, columns).rows])
+    support = write("column.support" if model.sample.counts_rows else "column.weighted_support")
+    rows = [*table.rows, *write.table("class_report", averages, columns).rows]
+    return replace(table, headings=[*table.headings[:-1], support], rows=rows)

@@ -1,4 +1,4 @@
-"""The charts that run along the threshold: ROC, precision-recall, K-S and cost."""
+"""The charts that run along the threshold: ROC, DET, precision-recall, K-S and cost."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from rarescore.analysis.curves import ByThreshold, Mark
+from rarescore.analysis.curves import ByThreshold, Curve, Mark
 from rarescore.arrays import Floats
 from rarescore.report.charts import (
     COLOURS,
@@ -36,7 +36,8 @@ def mark_label(write: Writer, mark: Mark) -> str:
     if mark.text is None:
         return write("join.label", label=write(f"rule.{rule}"), text=write("word.flag_nothing"))
     key = "plot.plain_mark" if rule in ("threshold", "default") else "plot.mark"
-    return write(key, rule=write(f"rule.{rule}"), threshold=mark.text)
+    sign = "≤" if mark.point.model.direction == "lower" else "≥"
+    return write(key, rule=write(f"rule.{rule}"), threshold=f"{sign} {mark.text}")
 
 
 def roc_chart(write: Writer, items: Named) -> Chart:
@@ -45,17 +46,42 @@ def roc_chart(write: Writer, items: Named) -> Chart:
         smallest = min(curve.x[curve.x > 0].min() for _, curve in items)
         x = Axis(x.label, (float(np.clip(smallest / 2, 1e-6, 0.01)), 1.1), "log")
     for place, (name, curve) in enumerate(items):
-        # Straight runs bend on a logarithmic axis, so they need points along the way.
-        between = np.setdiff1d(_LOG_GRID, curve.x) if write.log_fpr else np.empty(0)
-        at = curve.x.searchsorted(between)
-        fpr = np.insert(curve.x, at, between)
-        tpr = np.insert(curve.y, at, np.interp(between, curve.x, curve.y))
+        fpr, tpr = _filled(curve, _LOG_GRID if write.log_fpr else np.empty(0))
         value = write("plot.auc_value", value=curve.model.value("roc_auc"))
         line = series(place, fpr, tpr, write.named(name, value))
         marks += _annotated(write, items, place, line, "fpr", "recall")
     diagonal = _LOG_GRID if write.log_fpr else np.array([0, 1])
     marks.append(Line(diagonal, diagonal, write("plot.chance")))
     return Chart(write("plot.roc"), x, Axis(write("plot.tpr"), UNIT_RANGE), marks)
+
+
+def _filled(curve: Curve, grid: Floats) -> tuple[Floats, Floats]:
+    """Straight runs bend on a stretched axis, so they need points along the way."""
+    between = np.setdiff1d(grid, curve.x)
+    at = curve.x.searchsorted(between)
+    filled = np.insert(curve.y, at, np.interp(between, curve.x, curve.y))
+    return np.insert(curve.x, at, between), filled
+
+
+def det_chart(write: Writer, items: Named) -> Chart:
+    """The ROC curve's two errors, on scales where normally distributed scores give a line."""
+    marks: list[Any] = []
+    for place, (name, curve) in enumerate(items):
+        fpr, tpr = _filled(curve, np.r_[_LOG_GRID, 1 - _LOG_GRID])
+        line = series(place, fpr, 1 - tpr, name or write("column.model"))
+        marks += [
+            mark._replace(low=1 - mark.high, high=1 - mark.low) if isinstance(mark, Area) else mark
+            for mark in _annotated(write, items, place, line, "fpr", "fnr")
+        ]
+    axes = []
+    for key, side in ("fpr", "n_negative"), ("fnr", "n_positive"):
+        rows = max(getattr(curve.model.sample, side) for _, curve in items)
+        limits = float(np.clip(0.5 / rows, 5e-6, 0.01)), 0.99
+        axes.append(Axis(write(f"column.{key}"), limits, "probit", "percent"))
+    even = np.array([1e-7, 1 - 1e-7])
+    marks += [Line(even, 1 - even, write("plot.chance"))]
+    marks += [Line(even, even, write("plot.equal_errors"), dash="dashed", width=0.7)]
+    return Chart(write("plot.det"), axes[0], axes[1], marks)
 
 
 def pr_chart(write: Writer, items: Named) -> Chart:

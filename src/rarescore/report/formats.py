@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import math
 import unicodedata
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from itertools import zip_longest
 from typing import Any
 
 UNDEFINED = "n/a"
+LONGEST_TEXT = 160
 _MOST_DECIMALS = 8
 
 
@@ -28,6 +31,23 @@ def printable(value: object, longest: int | None = None) -> str:
     # Long names mostly differ at their ends.
     tail = longest // 3
     return f"{text[: longest - tail - 3]}...{text[-tail:]}"
+
+
+def shortened(names: Sequence[object], longest: int) -> list[str]:
+    """Names cut to about `longest` characters, in such a way that they still differ."""
+    texts, alike = list(map(printable, names)), defaultdict(set)
+    for text in texts:
+        alike[printable(text, longest)].add(text)
+    short = {}
+    for cut, group in alike.items():
+        pairs = enumerate(zip_longest(min(group), max(group)))
+        start = max(next((at for at, (a, b) in pairs if a != b), 0) - longest // 4, 0)
+        for text in group:
+            around = f"{text[: longest // 4]}...{text[start : start + longest // 2]}..."
+            short[text] = cut if len(group) == 1 else around
+    if len(set(short.values())) < len(short):
+        return shortened(names, longest + 8)
+    return [short[text] for text in texts]
 
 
 def _leading_zeros(size: float) -> int:
@@ -68,10 +88,12 @@ _DECIMALS: dict[str, Callable[[float], int]] = {
     "figure": _figure_decimals,
     "signed": _figure_decimals,
     "p": lambda size: 3,
+    "coefficient": lambda size: 3,
     "share": _share_decimals,
     "count": _count_decimals,
     "odds": lambda size: 0 if size >= 20 else _count_decimals(size),
     "amount": _amount_decimals,
+    "price": lambda size: len(f"{size:.10f}".rstrip("0").partition(".")[2]),
     "ratio": lambda size: 1 if size >= 10 else 2,
     "score": _score_decimals,
 }
@@ -106,7 +128,7 @@ def formatted(value: Any, style: str, decimals: int | None = None) -> str:
         return f"{number:{sign}.2e}"
     if style == "score":
         return f"{number:.{decimals or 1}f}".rstrip("0").removesuffix(".")
-    return f"{number:{sign},.{decimals}f}"
+    return f"{number:{sign}z,.{decimals}f}"
 
 
 def formatted_limits(value: Any, limits: tuple[Any, Any], style: str) -> str:

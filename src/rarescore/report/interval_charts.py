@@ -2,82 +2,103 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from rarescore.arrays import Bools, Floats
 from rarescore.report.charts import (
+    ALARM,
     COLOURS,
     GREY,
     Axis,
     Chart,
+    Line,
     Named,
     Ranges,
     limits_of,
     markers,
     with_limits,
 )
-from rarescore.report.formats import UNDEFINED
+from rarescore.report.formats import UNDEFINED, shortened
 from rarescore.report.writer import Writer
 
-MOST_ROWS = 20
-_MOST_PERIODS = 366
+MOST_ROWS, MOST_PERIODS = 20, 1100
 
 
 class Estimates(NamedTuple):
-    """One metric of table rows, whose field `key` names them: "segment", "label" or "model"."""
+    """One metric of table rows, whose field `key` names them: "segment", "label" or "model".
+
+    `urgent` has the rows' places, those most worth showing first. The `weak` are marked.
+    """
 
     rows: Sequence[Any]
     key: str
     metric: str
+    urgent: Sequence[int] = ()
+    weak: Container[Any] = ()
+
+    def places(self, most: int | None) -> list[int]:
+        return sorted((self.urgent or range(len(self.rows)))[:most])
+
+    def alarm(self, write: Writer, rows: Sequence[Any], x: Any, y: Any) -> list[Line]:
+        is_weak = np.array([getattr(row, self.key) in self.weak for row in rows])
+        return [markers(x[is_weak], y[is_weak], write("plot.weak"), ALARM, "ring")] * any(is_weak)
 
 
 def estimates_chart(write: Writer, items: Named) -> Chart:
-    every, key, metric = items[-1][1]
-    by_size = sorted(range(len(every)), key=lambda place: -getattr(every[place], "n_positive", 0))
-    rows = [every[place] for place in sorted(by_size[:MOST_ROWS])]
-    name = write(f"column.{metric}")
-    cut = "first" if key == "model" else "largest"
+    every, key, metric, *_ = estimates = items[-1][1]
+    rows, name = [every[i] for i in estimates.places(MOST_ROWS)], write(f"column.{metric}")
+    cut = "first" if key == "model" else "worst"
     title = titled(write, write(f"plot.by_{key}", metric=name), cut, len(rows), len(every))
-    names = [write.name(getattr(row, key), 20) for row in rows]
+    names = shortened([getattr(row, key) for row in rows], 20)
     limits = limits_of([getattr(row, metric) for row in rows])
     is_rough = np.array([bool(getattr(row, "note", None)) for row in rows])
     x_label = write("plot.with_interval", metric=name)
-    return forest(title, x_label, names, limits, is_rough, write("plot.few_cases"))
+    alarm = estimates.alarm(write, rows, limits[0], np.arange(len(rows)))
+    return forest(title, x_label, names, limits, is_rough, write("plot.few_cases"), *alarm)
 
 
 def forest(
-    title: str, x_label: str, names: list[str], limits: Floats, is_hollow: Bools, hollow_label: str
+    title: str,
+    x_label: str,
+    names: list[str],
+    limits: Floats,
+    is_hollow: Bools,
+    hollow_label: str,
+    *others: Any,
 ) -> Chart:
     (estimate, low, high), places = limits, np.arange(len(names))
     marks: list[Any] = [
         Ranges(places, low, high, np.where(is_hollow, GREY, COLOURS[0]).tolist()),
         markers(estimate[~is_hollow], places[~is_hollow], "", COLOURS[0], "estimate"),
+        *others,
     ]
-    if has_legend := bool(np.isfinite(estimate[is_hollow]).any()):
+    if np.isfinite(estimate[is_hollow]).any():
         marks.append(markers(estimate[is_hollow], places[is_hollow], hollow_label, GREY, "hollow"))
     names = [
         name if value == value else f"{name} ({UNDEFINED})"
         for name, value in zip(names, estimate, strict=True)
     ]
-    bottom = len(names) - 0.4 + 0.12 * len(names) * has_legend
+    bottom = len(names) - 0.4 + 0.12 * len(names) * sum(bool(m.label) for m in marks[1:])
     y = Axis("", (bottom, -0.6), ticks=places, names=names)
     return Chart(title, Axis(x_label, ticks=5), y, marks)
 
 
 def trend_chart(write: Writer, items: Named) -> Chart:
-    every, _, metric = items[-1][1]
-    rows, name = every[-_MOST_PERIODS:], write(f"column.{metric}")
-    places, intervals = np.arange(float(len(rows))), [getattr(row, metric) for row in rows]
+    every, _, metric, *_ = estimates = items[-1][1]
+    places, name = np.array(estimates.places(MOST_PERIODS)), write(f"column.{metric}")
+    rows = [every[place] for place in places]
+    intervals = [getattr(row, metric) for row in rows]
     marks = list(with_limits(write, [(name, None)], 0, places, intervals))
     values = limits_of(intervals)[0]
     if (is_rough := np.array([bool(row.note) for row in rows]) & np.isfinite(values)).any():
         label = write("plot.few_cases")
         marks.append(markers(places[is_rough], values[is_rough], label, GREY, "hollow"))
-    ticks = range(0, len(rows), -(-len(rows) // 6))
-    x = Axis(ticks=ticks, names=[write.name(rows[i].segment, 12) for i in ticks], is_slanted=True)
+    marks += estimates.alarm(write, rows, places, np.nan_to_num(values))
+    ticks = range(places[0], places[-1] + 1, -(-(places[-1] + 1 - places[0]) // 6))
+    x = Axis(ticks=ticks, names=shortened([every[i].segment for i in ticks], 12), is_slanted=True)
     title = titled(write, write("plot.over_time", metric=name), "latest", len(rows), len(every))
     return Chart(title, x, Axis(write("plot.with_interval", metric=name)), marks)
 

@@ -11,7 +11,7 @@ from typing import Any
 
 from rarescore.analysis.statements import Finding, Statement
 from rarescore.errors import InputError, option, quoted
-from rarescore.report.formats import formatted, printable
+from rarescore.report.formats import LONGEST_TEXT, formatted, printable
 
 LANGUAGES = ("en", "zh-TW", "zh-CN")
 
@@ -19,8 +19,9 @@ LANGUAGES = ("en", "zh-TW", "zh-CN")
 class Words(Formatter):
     """One language's messages. Call it with a key, such as "column.recall", and the values.
 
-    A placeholder names its style: `{ks:figure}`, `{model:name}`, or `{rows:row|rows}`. A list is
-    joined as "a, b and c". The language may be in any letter case, with a hyphen or an underscore.
+    A placeholder names its style: `{ks:figure}`, `{model:name}`, or `{rows:row|rows}`, and
+    `{side:in word}` looks the value up in that group. A list is joined as "a, b and c". The
+    language may be in any letter case, with a hyphen or an underscore.
     """
 
     def __init__(self, lang: str) -> None:
@@ -45,7 +46,11 @@ class Words(Formatter):
             return format_spec.split("|")[bool(value != 1)]
         if format_spec == "other_direction":
             return option("direction", "lower" if value == "higher" else "higher")
-        return quoted(str(value)) if format_spec == "name" else formatted(value, format_spec)
+        if format_spec == "name":
+            return self("join.quoted", text=printable(value, LONGEST_TEXT))
+        if format_spec.startswith("in "):
+            return self(f"{format_spec[3:]}.{value}")
+        return formatted(value, format_spec)
 
     def statement(self, statement: Statement) -> str:
         return self(statement.code, **statement.values)
@@ -56,9 +61,8 @@ class Words(Formatter):
     def finding(self, finding: Finding) -> str:
         return self(f"finding.{finding.code}_{finding.variant}".rstrip("_"), **finding.values)
 
-    def name(self, name: object, longest: int = 28) -> str:
-        """A user's name for something, short enough for a legend or a tick."""
-        return self.statement(name) if isinstance(name, Statement) else printable(name, longest)
+    def name(self, name: object) -> str:
+        return self.statement(name) if isinstance(name, Statement) else printable(name)
 
     def named(self, name: object, text: str) -> str:
         return text if name is None else self("join.label", label=self.name(name), text=text)

@@ -7,14 +7,14 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from rarescore.analysis.curves import cost_curve, histogram
+from rarescore.analysis.curves import cost_curve, histogram, roc_curve
 from rarescore.analysis.evaluation import model_verdict, point_verdict, usual_points
 from rarescore.analysis.findings import about_model
 from rarescore.analysis.point import OperatingPoint, summarize_point
 from rarescore.analysis.stops import stops_of
 from rarescore.report.charts import Plot
 from rarescore.report.confusion import confusion_chart, matrix_at
-from rarescore.report.curve_charts import cost_chart
+from rarescore.report.curve_charts import cost_chart, det_chart
 from rarescore.report.report import Outline, Report, Scope, Section
 from rarescore.report.sections.calibration import CalibrationSection
 from rarescore.report.sections.curves import CURVES, overlaid, three_curves
@@ -62,7 +62,7 @@ def model_plots(
     others: Mapping[str, Any] = {},
 ) -> dict[str, Callable[[], Plot]]:
     """Every kind of plot on which the points' models can be overlaid."""
-    kinds: dict[str, Any] = {**CURVES, **others}
+    kinds: dict[str, Any] = {**CURVES, "det": (det_chart, roc_curve), **others}
     for keyword, section in OPTIONAL.items():
         values = partial(section.analyse, setting=_setting(settings.get(keyword)))
         kinds |= {kind: (draw, values) for kind, draw in section.charts.items()}
@@ -99,16 +99,27 @@ def model_report(
     points = (ChosenPointSection if is_chosen else PointsSection)(summaries, costs)
     source, headline = SourceSection.of(model, findings), HeadlineSection(model)
     controls = [ExplorerSection(point, explorer, curves)] if explorer else []
-    own = [points, headline, *controls] if is_chosen else [headline, *controls, points]
 
     def listed(keys: list[str]) -> list[Section]:
-        reasons = {key: found[key] for key in keys if isinstance(found[key], str)}
-        return [*(found[key] for key in keys if key not in reasons), LeftOutSection(reasons)]
+        return [found[key] for key in keys if not isinstance(found[key], str)]
 
-    sections = [source, *(each for each in own if each not in controls), *listed(asked)]
-    everything = [source, *own, *listed([key for key in OPTIONAL if key in shown])]
-    verdict = tuple((point_verdict if is_chosen else model_verdict)(summaries, findings))
-    extras = costs + (found["by"].plots()[:1] if "by" in found else [])
+    def left_out(keys: list[str]) -> Section:
+        return LeftOutSection({key: found[key] for key in keys if isinstance(found[key], str)})
+
+    own = [points, headline] if is_chosen else [headline, points]
+    sections = [source, *own, *listed(asked), left_out(asked)]
+    # What the reader asked for comes first, and segments first of all.
+    wanted = listed(sorted(asked, key=lambda key: key != "by"))
+    if is_chosen:
+        order = [points, *wanted, *controls]
+    elif point.choice.rule == "youden":
+        order = [*wanted, *controls, points]
+    else:
+        order = [*wanted, points, *controls]
+    everything = [source, headline, *order, *listed(shown[len(asked) :]), left_out(shown)]
+    every_finding = [finding for section in sections for finding in section.findings()]
+    verdict = tuple((point_verdict if is_chosen else model_verdict)(summaries[0], every_finding))
+    extras = costs + ([found["by"].telling_plot()] if "by" in found else [])
     overview = _overview(curves, plot_of, extras) if scope else ()
     return Report(kind, verdict, sections, everything, model.provenance.paths, overview, curves)
 

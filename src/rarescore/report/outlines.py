@@ -55,12 +55,15 @@ def comparison_outline(rivals: Rivals, rule: Mapping[str, Any]) -> Outline:
         first = [source, ModelsSection(rivals, members), differences()]
         last = [ModelPointsSection(summaries, is_asked_for=bool(own))]
         curves = run(three_curves(drawn if scope else {}))
-        charts = [CurvesSection(curves, len(points)), *_explorer(best, curves, scope, name)]
+        charts = [
+            CurvesSection(curves, len(points), say("page.best_curves")),
+            *_explorer(best, curves, scope, name),
+        ]
         ranks = Plot(
             estimates_chart, [(None, Estimates(rivals.rows(), "model", "average_precision"))]
         )
         gaps = differences().plot("average_precision" if len(points) > 3 else None)
-        verdict = tuple(rivals.verdict(differences().tests))
+        verdict = tuple(rivals.verdict(differences().tests, own))
         sections = [*first, *last], [*first, *charts, *last]
         overview = [curves[:2], [ranks, gaps]]
         return Report("comparison", verdict, *sections, paths, overview, curves, members)
@@ -78,13 +81,14 @@ def segments_outline(parts: Segmentation) -> Outline:
         text, threshold = section().values.threshold_text, parts.point.threshold
         # The threshold's short spelling gives the same counts, and suits a legend.
         shared = float(text) if text and isinstance(threshold, float) else threshold
-        return _largest(parts.models, shared)
+        return _worst(parts.models, [parts.rows[i].segment for i in parts.urgent], shared)
 
     def report(scope: Scope) -> Report:
         sections = [SourceSection.of(whole), section()]
         curves = run(three_curves(drawn() if scope else {}))
-        everything = sections + [CurvesSection(curves, len(parts.rows))] * bool(curves)
-        overview = [section().plots()[:2], curves[:2]]
+        which = say("page.latest_curves" if parts.per else "page.worst_curves")
+        everything = sections + [CurvesSection(curves, len(parts.rows), which)] * bool(curves)
+        overview = [section().plots(), curves]
         return Report(
             "segments", tuple(parts.verdict()), sections, everything, paths, overview, curves
         )
@@ -96,7 +100,10 @@ def classes_outline(classes: Classes) -> Outline:
     first, origin = next(iter(classes.models.values())), classes.provenance
 
     def predictions() -> PredictionsSection:
-        return PredictionsSection(Matrix(tuple(classes.models), classes.confusion))
+        return PredictionsSection(Matrix(tuple(classes.models), classes.confusion), first)
+
+    def drawn() -> dict[Any, OperatingPoint]:
+        return _worst(classes.models, [classes.rows[place].label for place in classes.urgent])
 
     def report(scope: Scope) -> Report:
         scores = [origin.names.get(sample.score) for sample in classes.samples]
@@ -107,21 +114,23 @@ def classes_outline(classes: Classes) -> Outline:
             {name: classes.interval(name) for name in (*AVERAGED, "accuracy")}
         )
         top, last = [source, averages, ClassesSection(classes)], predictions()
-        curves = run(three_curves(_largest(classes.models) if scope else {}))
-        sections = [*top, last], [*top, CurvesSection(curves, len(classes.models)), last]
+        curves = run(three_curves(drawn() if scope else {}))
+        charts = CurvesSection(curves, len(classes.models), say("page.worst_curves"))
+        sections = [*top, last], [*top, last, charts]
         overview = [curves[:2], [top[-1].plots()[1], *last.plots()]]
         return Report(
             "multiclass", tuple(classes.verdict()), *sections, origin.paths, overview, curves
         )
 
-    plots = model_plots(lambda: _largest(classes.models))
+    plots = model_plots(drawn)
     return Outline(report, {**plots, "confusion": lambda: predictions().plots()[0]}, origin.paths)
 
 
 def stability_outline(drift: Drift) -> Outline:
     (reference, current), bins = drift.provenances, StabilitySection(drift)
     names = {"reference": reference.file, "current": current.file}
-    rows = {"n_reference": drift.rows[0], "n_current": drift.rows[1], "n_dropped": drift.n_dropped}
+    before, after = (sample.rows.count for sample in drift.samples)
+    rows = {"n_reference": before, "n_current": after, "n_dropped": drift.n_dropped}
     source = SourceSection(
         {**names, "score": reference.names.get(score_key(0))}, rows, drift.findings
     )
@@ -138,7 +147,7 @@ def stability_outline(drift: Drift) -> Outline:
 def calibration_outline(fit: Calibrated) -> Outline:
     own, paths = CalibrationSection(fit, is_subject=True), fit.model.provenance.paths
     sections = [SourceSection.of(fit.model, fit.findings), own]
-    report = Report("calibration", fit.verdict, sections, sections, paths, [own.plots()])
+    report = Report("calibration", tuple(fit.verdict()), sections, sections, paths, [own.plots()])
     return Outline(lambda scope: report, {"calibration": lambda: own.plots()[0]}, paths)
 
 
@@ -174,7 +183,7 @@ def demo_outline(experiment: Experiment) -> Outline:
         matrices = each_alone(run(overlaid(confusion_chart, matrix_at, named)), "confusion")
         at_half = AtHalfSection(dict(zip(sets, matrices, strict=True)))
         charts = [
-            CurvesSection(first + gaps),
+            CurvesSection(first + gaps, remark=say("page.stepped_roc")),
             at_half,
             *_explorer(experiment.original, curves, scope),
         ]
@@ -193,7 +202,9 @@ def _explorer(
     )
 
 
-def _largest(models: Mapping[Any, Model], threshold: Any = None) -> dict[Any, OperatingPoint]:
-    """The points of those with the most positives, in their own order."""
-    largest = sorted(models, key=lambda name: -models[name].sample.n_positive)[:_MOST_DRAWN]
-    return {name: leading_point(models[name], threshold) for name in models if name in largest}
+def _worst(
+    models: Mapping[Any, Model], urgent: Sequence[Any], threshold: Any = None
+) -> dict[Any, OperatingPoint]:
+    """The points of those most worth drawing, in their own order."""
+    drawn = [name for name in urgent if name in models][:_MOST_DRAWN]
+    return {name: leading_point(models[name], threshold) for name in models if name in drawn}

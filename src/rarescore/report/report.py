@@ -9,7 +9,7 @@ from enum import IntEnum
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
-from rarescore.analysis.statements import Finding, Verdict
+from rarescore.analysis.statements import Finding, Verdict, gravest_first
 from rarescore.report.charts import Chart, Plot
 from rarescore.report.tables import Table
 from rarescore.report.writer import Writer
@@ -99,7 +99,7 @@ class Report:
 
     def findings(self, *, full: bool = False) -> list[Finding]:
         sections = self.every_section if full else self.sections
-        return list(dict.fromkeys(finding for each in sections for finding in each.findings()))
+        return list(gravest_first(finding for each in sections for finding in each.findings()))
 
     def title(self, write: Writer) -> str:
         return write(f"title.{self.kind}")

@@ -8,7 +8,13 @@ from numbers import Integral, Real
 from typing import Any, NamedTuple
 
 from rarescore.measures.declared import METRICS
-from rarescore.report.formats import formatted, formatted_limits, is_numeric, printable
+from rarescore.report.formats import (
+    LONGEST_TEXT,
+    formatted,
+    formatted_limits,
+    is_numeric,
+    printable,
+)
 from rarescore.uncertainty.interval import Interval
 
 _KEYS_BY_STYLE = {
@@ -24,13 +30,12 @@ _KEYS_BY_STYLE = {
 }
 _STYLES = {key: style for style, keys in _KEYS_BY_STYLE.items() for key in keys.split()}
 _STYLES |= {name: metric.style for name, metric in METRICS.items()}
-_LONGEST_TEXT = 120
 _ROWS_AT_EACH_END = 10
 
 
 class Cell(NamedTuple):
-    """Styles are the numeric ones of `formats`, "text", "aside" (the label of a row that belongs
-    to the row above) and "threshold" (a number already written, never to be rounded)."""
+    """Styles are the numeric ones of `formats`, "text", "alarm" (text to stand out), "aside" (the
+    label of a row that belongs to the row above) and "threshold" (a number already written)."""
 
     value: Any
     style: str = "text"
@@ -42,7 +47,7 @@ class Cell(NamedTuple):
 
     @property
     def text(self) -> str:
-        return printable(formatted(self.value, self.style), _LONGEST_TEXT)
+        return printable(formatted(self.value, self.style), LONGEST_TEXT)
 
     @property
     def limits_text(self) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from rarescore.report.language import Words
@@ -33,6 +34,11 @@ class Writer(Words):
         cells = [[cell_of(record.get(key), key) for key in keys] for record in records]
         headings = [self(f"column.{key}") for key in keys]
         return Table(self(f"table.{title}"), headings, cells, notes, **look)
+
+    def signed(self, table: Table, direction: str) -> Table:
+        """The table with its thresholds' heading saying which side is flagged."""
+        plain, signed = self("column.threshold"), self(f"column.threshold_{direction}")
+        return replace(table, headings=[signed if h == plain else h for h in table.headings])
 
     def explained(self, values: Mapping[str, Any]) -> list[dict[str, Cell]]:
         """A row for each metric: its name, its value and what it means."""

@@ -81,7 +81,7 @@ class Comparison(ResultByName[Rivals, Evaluation]):
     @property
     def verdict(self) -> str:
         """Which model is better, if the data can tell, in words."""
-        return Words("en").paragraph(self.analysis.verdict(self.analysis.tests({})))
+        return Words("en").paragraph(self.analysis.verdict(self.analysis.tests({}), {}))
 
     @property
     def findings(self) -> tuple[Finding, ...]:

@@ -7,12 +7,14 @@ from functools import cached_property
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any, Literal
 
+import numpy as np
+
 from rarescore.analysis import roc_points
 from rarescore.analysis.calibration import calibrate
 from rarescore.analysis.corners import corners, starts_curve
 from rarescore.analysis.costs import costs_of
 from rarescore.analysis.findings import about_model
-from rarescore.analysis.gains import gains_bands
+from rarescore.analysis.gains import gains_of
 from rarescore.analysis.model import Model
 from rarescore.analysis.net_benefit import net_benefits
 from rarescore.analysis.point import chosen_points, leading_point, point_at
@@ -300,14 +302,23 @@ class Evaluation(Result[Model]):
             raise InputError(f"Partial AUC has one kind of interval. Leave out {option('method')}.")
         return self.analysis.partial_auc_interval(max_fpr, standardized, level)
 
-    def gains(self, bins: Bins = 10) -> Table:
-        """A row for each of `bins` equal bands, riskiest first, or for those that thresholds close.
+    def gains(self, bins: Bins = 10, *, shares: Sequence[float] | None = None) -> Table:
+        """A row for each band of score, riskiest first. Ties are never split.
+
+        Args:
+            bins: A number of equal bands, or the thresholds that close the bands.
+            shares: In place of `bins`, the shares of the rows at which the bands close.
+
+        Raises:
+            InputError: Both are given, or a share is not over 0 and up to 1.
 
         Example:
-            >>> ev.gains([0.3])["positives"].tolist()
-            [2, 0]
+            >>> ev.gains(shares=[0.2, 0.6])["positives"].tolist()
+            [1, 1, 0]
         """
-        return Table.of_rows(run(gains_bands(self.analysis, bins)))
+        if shares is not None and not np.array_equal(bins, 10):
+            raise InputError("Give the bands as either bins= or shares=, not both.")
+        return Table.of_rows(run(gains_of(self.analysis, bins, shares)).bands)
 
     def calibration(self, bins: Bins | None = None) -> Calibration:
         """How well the scores serve as probabilities. `bins` are by default grades, or deciles.

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+from numbers import Real
 from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
 
 from rarescore.analysis.bands import MOST_BANDS
 from rarescore.analysis.stability import Drift, measure_drift
-from rarescore.errors import InputError, quoted
+from rarescore.errors import InputError, option, quoted
 from rarescore.inputs.admission import admit
 from rarescore.options import checked_count
 from rarescore.results.finding import Finding, worded
-from rarescore.results.keywords import Column, Data, Missing
+from rarescore.results.keywords import Column, Data, Direction, Missing
 from rarescore.results.result import Result
 from rarescore.results.table import Table
 from rarescore.uncertainty.interval import Interval
@@ -26,6 +29,8 @@ def stability(
     data: Data | None = None,
     score: str | None = None,
     bins: int = 10,
+    threshold: float | None = None,
+    direction: Direction = "higher",
     sample_weight: str | tuple[Column, Column] | None = None,
     cluster: str | tuple[Column, Column] | None = None,
     missing: Missing = "error",
@@ -36,6 +41,7 @@ def stability(
         reference, current: Two arrays of scores, two columns of `data` or, with `score`, two
             files or frames that have that column.
         bins: How many quantiles of the reference make the bins, unless the scores are grades.
+        threshold, direction: The share of the scores that this threshold flags is watched too.
         sample_weight, cluster: A column of both, or a (reference, current) tuple.
         missing: As in `evaluate`.
 
@@ -52,6 +58,12 @@ def stability(
     if data is not None and score is not None:
         raise InputError("Give data= for two columns of one table, or score= for two tables.")
     bins = checked_count("bins", bins, 2, MOST_BANDS)
+    if threshold is not None and (not isinstance(threshold, Real) or np.isnan(threshold)):
+        raise InputError(f"The threshold is {quoted(threshold)}; give a number.")
+    if direction not in ("higher", "lower") or (direction == "lower" and threshold is None):
+        raise InputError(
+            f'{option("direction")} is "higher" or "lower", and goes with a threshold.'
+        )
     first, second = (
         admit(
             None,
@@ -65,7 +77,7 @@ def stability(
         )
         for place, scores in enumerate([reference, current])
     )
-    return Stability(measure_drift(first, second, bins))
+    return Stability(measure_drift(first, second, bins, threshold, direction))
 
 
 def _own(column: Any, place: int) -> Any:
@@ -87,14 +99,19 @@ class Stability(Result[Drift]):
         return self.analysis.psi
 
     @property
-    def shift(self) -> Literal["small", "moderate", "large"]:
-        """The customary reading: "small" under 0.1, "moderate" under 0.25, else "large"."""
+    def shift(self) -> Literal["small", "moderate", "large", "unclear"]:
+        """Under 0.1, under 0.25, or over; "unclear" where noise alone could reach past 0.1."""
         return self.analysis.shift
 
     @property
     def table(self) -> Table:
         """A row a bin, which holds the scores above `lower`, up to and including `upper`."""
         return Table.of_rows(self.analysis.bins)
+
+    @property
+    def tails(self) -> Table:
+        """The shares beyond the reference's outer 1% and 0.1%, and beyond any threshold."""
+        return Table.of_rows(self.analysis.tails)
 
     @property
     def n_dropped(self) -> int:

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from rarescore.arrays import Array, Bools, Floats, dot
 from rarescore.inputs.rows import Batch
 from rarescore.inputs.sample import Sample
+from rarescore.tally.clusters import Groups
 from rarescore.tally.planner import Question
 
 
@@ -33,6 +34,32 @@ class LossTotals(Question[Floats]):
 
     def of_batch(self, sample: Sample, batch: Batch) -> Floats:
         return np.einsum("ij,j->i", row_losses(sample, batch), sample.weights(batch))
+
+
+@dataclass(frozen=True)
+class Residuals(Question[Floats]):
+    """Of outcome less probability, and of that times the probability, which the top rows decide.
+
+    For each: its sum, the variance that the probabilities imply, its sum of squares, and then its
+    sum in each group.
+    """
+
+    groups: Groups | None
+
+    def of_batch(self, sample: Sample, batch: Batch) -> Floats:
+        risks = batch[sample.score].clip(0, 1).astype(np.float64, copy=False)
+        plain, implied = sample.positives(batch) - risks, risks * (1 - risks)
+        if not sample.counts_rows:
+            weights, given = sample.weights(batch), sample.given_weights(batch)
+            plain *= weights
+            implied *= weights if given is None else weights * given
+        variances = implied.sum(), np.einsum("i,i,i->", implied, risks, risks)
+        group: Any = self.groups and self.groups.of(batch)
+        sums = []
+        for values, variance in zip((plain, plain * risks), variances, strict=True):
+            by_group = np.bincount(group, values, self.groups.size) if self.groups else ()
+            sums.append(np.r_[values.sum(), variance, dot(values, values), by_group])
+        return np.array(sums)
 
 
 class LogOdds(NamedTuple):

@@ -10,6 +10,7 @@ from matplotlib import ticker
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
+from matplotlib.scale import FuncScale
 
 from rarescore.render.plots.fonts import Fonts
 from rarescore.report import charts
@@ -20,6 +21,7 @@ _SMALL, _NORMAL = 8.5, 9.5
 _PANEL_WIDTH, _PANEL_HEIGHT, _WIDEST = 4.2, 3.9, 14.5  # inches
 _SHADES = LinearSegmentedColormap.from_list("shades", ["#f4f8fb", "#7db7db", "#005a8e"])
 _MOST_CELLS_OUTLINED = 25
+_PROBITS = (0.0001, 0.01, 0.1, 0.5, 0.9, 0.99)
 _DASHES: dict[str, Any] = {
     "long": (0, (5, 1.2)),
     "dash-dot": (0, (5, 1.2, 1.2, 1.2)),
@@ -33,6 +35,7 @@ _MARKERS: dict[str, dict[str, Any]] = {
     "estimate": {"marker": "o", "markersize": 5.5},
     "hollow": {"marker": "o", "markersize": 5, "markerfacecolor": "white", "zorder": 4},
     "below": {"marker": "v", "markersize": 4.5, "markerfacecolor": "white"},
+    "ring": {"marker": "o", "markersize": 10, "fillstyle": "none", "mew": 1.8, "zorder": 6},
     "point": {"marker": "o", **_RINGED},
     "peak": {"marker": "D", **_RINGED},
 }
@@ -46,7 +49,8 @@ class Drawing:
         self._font: dict[str, Any] = {"fontfamily": fonts.families, "color": INK}
         self.artists: list[Any] = []
         self.entries: dict[str, Any] = {}  # of the legend, the models first
-        ax.set(xscale=chart.x.scale, yscale=chart.y.scale)
+        for set_scale, scale in (ax.set_xscale, chart.x.scale), (ax.set_yscale, chart.y.scale):
+            set_scale(_probit_scale() if scale == "probit" else scale)
         for mark in sorted(chart.marks, key=lambda mark: not getattr(mark, "is_series", False)):
             label = fonts.literal(getattr(mark, "label", ""))
             is_new = label not in self.entries or getattr(mark, "is_series", False)
@@ -140,15 +144,30 @@ class Drawing:
             drawn.set_major_formatter(ticker.EngFormatter(sep=""))
 
 
+def _probit_scale() -> FuncScale:
+    from scipy.special import ndtr, ndtri
+
+    return FuncScale(None, (lambda share: ndtri(np.clip(share, 1e-12, 1 - 1e-12)), ndtr))
+
+
 def _plain_ticks(drawn: Any, axis: Any) -> None:
     """0.001 reads better than a power of ten, and needs no slow mathematical typesetting."""
-    steps = (1, 2, 5) if axis.limits[1] < 150 * axis.limits[0] else (1,)
-    is_log = axis.scale == "log"
-    drawn.set_major_locator(
-        ticker.LogLocator(subs=steps, numticks=7) if is_log else ticker.LogitLocator(nbins=5)
-    )
+    low, high = axis.limits
+    if axis.scale == "log":
+        steps = (1, 2, 5) if low > 0.002 and high < 150 * low else (1,)
+        drawn.set_major_locator(ticker.LogLocator(subs=steps, numticks=7))
+    else:
+        is_probit = axis.scale == "probit"
+        drawn.set_major_locator(ticker.FixedLocator(_PROBITS if is_probit else _logits(low, high)))
     drawn.set_major_formatter(lambda value, _: f"{value:.12g}".replace("e-0", "e-"))
     drawn.set_minor_locator(ticker.NullLocator())
+
+
+def _logits(low: float, high: float) -> list[float]:
+    """At most four, since a label such as 0.999999 is wide."""
+    tails = [10.0**-power for power in range(12, 0, -1)]
+    ticks = [t for t in (*tails, 0.5, *(1 - tail for tail in tails[::-1])) if low <= t <= high]
+    return ticks[:: -(-len(ticks) // 4) or 1]
 
 
 def fill_overview(

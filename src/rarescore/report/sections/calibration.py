@@ -20,7 +20,7 @@ from rarescore.uncertainty.interval import Interval
 
 def reliability_chart(write: Writer, items: Named) -> Chart:
     """Where most probabilities are small, both axes are logarithmic."""
-    rows = [row for _, fit in items for row in fit.bins]
+    rows = [row for _, fit in items for row in fit.fine_bins]
     expected = np.array([row.expected for row in rows])
     values = np.r_[expected, limits_of([row.observed for row in rows])[::2].ravel()]
     top = float(np.nanmax(values))
@@ -31,8 +31,8 @@ def reliability_chart(write: Writer, items: Named) -> Chart:
         x, edge = Axis(x.label, (floor, top * 1.5), "log"), floor * 1.25
     marks: list[Any] = []
     for place, (name, fit) in enumerate(items):
-        risks = np.maximum([row.expected for row in fit.bins], edge)
-        observed, low, high = limits_of([row.observed for row in fit.bins])
+        risks = np.maximum([row.expected for row in fit.fine_bins], edge)
+        observed, low, high = limits_of([row.observed for row in fit.fine_bins])
         is_empty = observed < min(edge, 1e-300)
         label = write("column.model") if name is None else write.name(name)
         shown = np.where(is_empty, np.nan, observed)
@@ -60,8 +60,15 @@ class CalibrationSection(OptionalSection):
 
     def content(self) -> Mapping[str, Any]:
         values = {name: self.values.value(name) for name in CALIBRATION}
-        return {**values, "intervals": self.metrics(), "table": self.values.bins}
+        return {
+            **values,
+            "intervals": self.metrics(),
+            "table": self.values.bins,
+            "top": self.values.top_bins,
+        }
 
     def tables(self, write: Writer) -> Iterator[Table]:
         yield write.table("calibration", write.explained(self.metrics()), "figure value meaning")
         yield write.table("reliability", self.values.bins, " ".join(CalibrationBin._fields))
+        columns = " ".join(CalibrationBin._fields[1:])
+        yield write.table("top_reliability", self.values.top_bins, columns, write("note.top"))

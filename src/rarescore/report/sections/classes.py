@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from rarescore.analysis.classes import AVERAGED, AVERAGES, Classes, ClassRow
+from rarescore.analysis.model import Model
 from rarescore.measures.confusion import class_report
 from rarescore.measures.ranking import COMPARED
 from rarescore.report.charts import Plot
@@ -48,7 +49,8 @@ class ClassesSection(Section):
         return {"roc_auc": aucs, "average_precision": areas, "table": self.classes.rows}
 
     def plots(self) -> list[Plot]:
-        each = (Estimates(self.classes.rows, "label", metric) for metric in COMPARED)
+        rows, urgent, weak = self.classes.rows, self.classes.urgent, self.classes.weak
+        each = (Estimates(rows, "label", metric, urgent, weak) for metric in COMPARED)
         return [Plot(estimates_chart, [(None, estimates)]) for estimates in each]
 
     def tables(self, write: Writer) -> Iterator[Table]:
@@ -66,6 +68,7 @@ class ClassesSection(Section):
 class PredictionsSection(Section):
     name = "predictions"
     matrix: Matrix
+    model: Model
 
     def json(self) -> Mapping[str, Any]:
         labels, counts, _ = self.matrix
@@ -76,4 +79,4 @@ class PredictionsSection(Section):
 
     def tables(self, write: Writer) -> Iterator[Table]:
         yield confusion_table(write, self.matrix)
-        yield class_table(write, self.json()["report"])
+        yield class_table(write, self.json()["report"], self.model)

@@ -8,6 +8,7 @@ from typing import Any
 
 from rarescore.analysis.curves import ks_curve, pr_curve, roc_curve
 from rarescore.analysis.point import OperatingPoint
+from rarescore.analysis.statements import Statement, say
 from rarescore.report.charts import Plot
 from rarescore.report.curve_charts import ks_chart, pr_chart, roc_chart
 from rarescore.report.report import Section
@@ -29,14 +30,20 @@ def three_curves(points: Mapping[Any, OperatingPoint]) -> Plan[list[Plot]]:
 
 @dataclass(frozen=True)
 class CurvesSection(Section):
+    """Where some of a `total` are left out, the `remark` says which are drawn."""
+
     name = "curves"
     curves: Sequence[Plot]
     total: int = 0
+    remark: Statement | None = None
 
     def plots(self) -> Sequence[Plot]:
         return self.curves
 
     def lead(self, write: Writer) -> str:
-        shown = len(self.curves[0].items)
-        some = [write("page.some_curves", shown=shown, total=self.total)] * (shown < self.total)
-        return write("join.sentences").join([write("lead.curves"), *some])
+        shown, said = len(self.curves[0].items), [say("lead.curves"), self.remark]
+        if shown < self.total:
+            said.insert(1, say("page.some_curves", shown=shown, total=self.total))
+        elif self.total:
+            said.pop()
+        return write.paragraph(filter(None, said))

@@ -55,6 +55,7 @@ class AtHalfSection(Section):
     def tables(self, write: Writer) -> Iterator[Table]:
         for key, plot in self.matrices.items():
             matrix = plot.items[0][1]
-            rates = matrix.mark.point.class_report()
-            for table in confusion_table(write, matrix), class_table(write, rates):
+            point = matrix.mark.point
+            rates = class_table(write, point.class_report(), point.model)
+            for table in confusion_table(write, matrix), rates:
                 yield replace(table, title=write.qualified(table.title, write(f"word.{key}_short")))

@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from rarescore.analysis.pairs import PairTest
+from rarescore.analysis.pairs import SIGNIFICANT, PairTest
 from rarescore.report.charts import GREY, Chart, Level, Named, Plot
+from rarescore.report.formats import shortened
 from rarescore.report.interval_charts import MOST_ROWS, forest, titled
 from rarescore.report.report import Section
 from rarescore.report.tables import Cell, Table, style_of
@@ -19,7 +20,7 @@ from rarescore.report.writer import Writer
 def differences_chart(write: Writer, items: Named) -> Chart:
     tests = items[-1][1]
     shown, title, label = tests[:MOST_ROWS], write("plot.differences"), write("column.pair")
-    names = [f"{write.name(test.first, 16)} − {write.name(test.second, 16)}" for test in shown]
+    names = _pairs(shown, "−", 16)
     metrics = [write(f"column.{test.metric}") for test in shown]
     if len(set(metrics)) == 1:
         title = write("plot.difference_in", metric=write(f"metric.{shown[0].metric}"))
@@ -30,8 +31,19 @@ def differences_chart(write: Writer, items: Named) -> Chart:
     limits = np.array([(test.difference, test.low, test.high) for test in shown]).T
     is_open = np.array([test.better is None for test in shown])
     title = titled(write, title, "first", len(shown), len(tests))
-    chart = forest(title, label, names, limits, is_open, write("plot.undecided"))
-    return chart._replace(marks=[*chart.marks, Level(0, "", GREY, is_upright=True)])
+    zero = Level(0, "", GREY, is_upright=True)
+    return forest(title, label, names, limits, is_open, write("plot.undecided"), zero)
+
+
+def _pairs(tests: Sequence[PairTest], minus: str, longest: int) -> list[str]:
+    names = shortened([name for test in tests for name in (test.first, test.second)], longest)
+    return list(map(f" {minus} ".join, zip(names[::2], names[1::2], strict=True)))
+
+
+def _better(write: Writer, test: PairTest) -> Any:
+    if test.better is not None:
+        return test.better
+    return write("word.prevalence_differs" if test.p_adjusted < SIGNIFICANT else "word.unclear")
 
 
 @dataclass(frozen=True)
@@ -54,16 +66,16 @@ class DifferencesSection(Section):
         rows = [
             {
                 **test._asdict(),
-                "pair": Cell(f"{test.first} - {test.second}"),
+                "pair": Cell(pair),
                 "figure": write.cell(f"column.{test.metric}"),
                 "difference": Cell(
                     test.difference,
                     "amount" if style_of(test.metric) == "amount" else "signed",
                     (test.low, test.high),
                 ),
-                "better": write("word.unclear") if test.better is None else test.better,
+                "better": _better(write, test),
             }
-            for test in self.tests
+            for test, pair in zip(self.tests, _pairs(self.tests, "-", 72), strict=True)
         ]
         columns = "pair figure difference p_value p_adjusted better"
         yield write.table("tests", rows, columns, write("note.holm"), is_grouped=True)

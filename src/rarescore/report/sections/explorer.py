@@ -43,7 +43,8 @@ class ExplorerSection(Section):
             {"threshold": write.threshold(text)} | {key: columns[key][stop] for key in columns}
             for stop, text in enumerate(self.stops.texts)
         ]
-        yield write.table("thresholds", rows, " ".join(rows[0]), is_detail=True)
+        table = write.table("thresholds", rows, " ".join(rows[0]), is_detail=True)
+        yield write.signed(table, self.point.model.direction)
 
     def controls(self, write: Writer) -> Controls:
         model, stops, costs = self.point.model, self.stops, self.point.costs

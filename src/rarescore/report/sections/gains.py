@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
 
-from rarescore.analysis.gains import GainsBand, gains_bands
+from rarescore.analysis.gains import Gains, GainsBand, gains_of
 from rarescore.analysis.point import OperatingPoint
 from rarescore.report.charts import (
     GREY,
@@ -23,31 +23,45 @@ from rarescore.report.charts import (
     series,
     with_limits,
 )
+from rarescore.report.formats import shortened
 from rarescore.report.sections.optional import OptionalSection
 from rarescore.report.tables import Cell, Table
 from rarescore.report.writer import Writer
 from rarescore.tally.planner import Plan
 from rarescore.uncertainty.interval import Interval
 
+# With this much in the first band, a linear axis would hide the range in which people act.
+_CROWDED = 0.5
+
 
 def gains_chart(write: Writer, items: Named) -> Chart:
-    marks: list[Any] = []
-    for place, (_, bands) in enumerate(items):
-        shares = [0, *(band.cumulative_share for band in bands)]
-        caught = [Interval(0, 0, 0, 0.95, ""), *(band.capture for band in bands)]
-        marks += with_limits(write, items, place, shares, caught)
-    keys = "plot.rows_flagged", "plot.positives_caught"
-    x, y = (Axis(write(key), UNIT_RANGE, style="percent") for key in keys)
-    return Chart(write("plot.gains"), x, y, [*marks, Line([0, 1], [0, 1], write("plot.chance"))])
+    is_log = any(each.top and each.bands[0].capture.estimate >= _CROWDED for _, each in items)
+    x, marks = _share_axis(write, items, is_log=is_log), []
+    for place, (_, gains) in enumerate(items):
+        shares = [0, *(band.cumulative_share for band in gains.fine)]
+        caught = [Interval(0, 0, 0, 0.95, ""), *(band.capture for band in gains.fine)]
+        marks += list(with_limits(write, items, place, shares[is_log:], caught[is_log:]))
+    y, chance = (
+        Axis(write("plot.positives_caught"), UNIT_RANGE, style="percent"),
+        np.geomspace(1e-7, 1, 120),
+    )
+    return Chart(write("plot.gains"), x, y, [*marks, Line(chance, chance, write("plot.chance"))])
 
 
 def lift_chart(write: Writer, items: Named) -> Chart:
     marks: list[Any] = []
-    for place, (_, bands) in enumerate(items):
-        numbers, lifts = [band.band for band in bands], [band.lift for band in bands]
-        marks += with_limits(write, items, place, numbers, lifts)
-    x, y = Axis(write("plot.riskiest_band"), style="whole"), Axis(write("column.lift"), (0, None))
+    for place, (_, gains) in enumerate(items):
+        shares = [band.cumulative_share for band in gains.fine]
+        marks += with_limits(write, items, place, shares, [band.lift for band in gains.fine])
+    is_log = any(gains.fine[0].cumulative_share < 0.02 for _, gains in items)
+    x, y = _share_axis(write, items, is_log=is_log), Axis(write("column.lift"), (0, None))
     return Chart(write("plot.lift"), x, y, [*marks, Level(1, write("plot.chance"))])
+
+
+def _share_axis(write: Writer, items: Named, *, is_log: bool) -> Axis:
+    axis = Axis(write("plot.rows_flagged"), UNIT_RANGE, style="percent")
+    least = min(gains.fine[0].cumulative_share for _, gains in items)
+    return axis._replace(limits=(0.8 * least, 1.15), scale="log") if is_log else axis
 
 
 def distribution_chart(write: Writer, items: Named) -> Chart:
@@ -56,8 +70,8 @@ def distribution_chart(write: Writer, items: Named) -> Chart:
         outline = np.repeat(edges, 2)
         positives, negatives = (np.r_[0, np.repeat(shares, 2), 0] for shares in classes)
         positive, negative = (
-            write.named(name, write(f"plot.{side}_class", label=write.name(label)))
-            for side, label in zip(("positive", "negative"), labels, strict=True)
+            write.named(name, write(f"plot.{side}_class", label=label))
+            for side, label in zip(("positive", "negative"), shortened(labels, 24), strict=True)
         )
         line = series(place, outline, positives, positive, dash="solid", width=1.3)
         colour = line.colour if len(items) > 1 else GREY
@@ -77,20 +91,26 @@ class GainsSection(OptionalSection):
     name = "gains"
     is_on_every_page = True
     charts: ClassVar = {"gains": gains_chart, "lift": lift_chart}
-    values: list[GainsBand]
+    values: Gains
     distribution: Plot | None = None
 
     @staticmethod
     def analyse(point: OperatingPoint, setting: Any) -> Plan[Any]:
-        return gains_bands(point.model, setting)
+        return gains_of(point.model, setting)
+
+    def json(self) -> Mapping[str, Any]:
+        return {"gains": self.values.bands, "gains_top": self.values.top}
 
     def plots(self) -> list[Plot]:
         return [*filter(None, [self.distribution]), *super().plots()]
 
     def tables(self, write: Writer) -> Iterator[Table]:
-        marks = Cell(None), write.cell("word.yes")
-        rows = [{**band._asdict(), "rank_break": marks[band.rank_break]} for band in self.values]
-        has_break = any(band.rank_break for band in self.values)
+        bands, marks = self.values.bands, (Cell(None), write.cell("word.yes"))
+        yield write.table(
+            "top", self.values.top, " ".join(GainsBand._fields[1:-2]), write("note.top")
+        )
+        rows = [{**band._asdict(), "rank_break": marks[band.rank_break]} for band in bands]
+        has_break = any(band.rank_break for band in bands)
         columns = " ".join(GainsBand._fields[: None if has_break else -1])
         note = write("note.rank_break" if has_break else "note.no_rank_break")
         yield write.table("gains", rows, columns, note)

@@ -9,7 +9,7 @@ from typing import Any
 
 from rarescore.analysis.comparison import Rivals
 from rarescore.measures.ranking import COMPARED
-from rarescore.report.formats import printable
+from rarescore.report.formats import shortened
 from rarescore.report.report import Report, Section
 from rarescore.report.tables import Table
 from rarescore.report.writer import Writer
@@ -33,10 +33,11 @@ class ModelsSection(Section):
     def remarks(self, write: Writer) -> Iterator[str]:
         """The models' own findings, named unless all share one."""
         best, raised_by = next(iter(self.rivals.ranked)), defaultdict(list)
+        short = dict(zip(self.reports, shortened(list(self.reports), 60), strict=True))
         for name, report in self.reports.items():
             for finding in report.findings():
                 if name == best or finding.code not in _ADVICE_ON_USE:
-                    raised_by[write.finding(finding)].append(printable(name, 60))
+                    raised_by[write.finding(finding)].append(short[name])
         for text, names in raised_by.items():
             is_shared = len(names) == len(self.reports)
             yield text if is_shared else write("join.label", label=names, text=text)

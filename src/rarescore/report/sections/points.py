@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from rarescore.analysis.evaluation import prices
 from rarescore.analysis.point import COUNTS, PointSummary
 from rarescore.measures.confusion import RATES
 from rarescore.measures.thresholds import MONEY
@@ -40,7 +41,7 @@ class PointsSection(Section):
         yield from _periods(write, self.points[0])
         yield _every_rate(write, self.points)
         note = write("note.at_point", point=names[0])
-        yield class_table(write, lead.class_report(), note, is_detail=True)
+        yield class_table(write, lead.class_report(), lead.model, note, is_detail=True)
 
     def interval_methods(self) -> Mapping[str, str]:
         return {name: self.points[0].intervals[name].method for name in ("precision", "recall")}
@@ -70,7 +71,7 @@ class ChosenPointSection(PointsSection):
         yield next(point_tables(write, [own], [_rule(write, own)]))
         yield write.table("chosen_point", rows, "figure value" + " out_of_sample" * bool(unseen))
         yield from _periods(write, own)
-        yield class_table(write, own.point.class_report())
+        yield class_table(write, own.point.class_report(), own.point.model)
         yield _every_rate(write, [own])
 
 
@@ -104,11 +105,12 @@ def point_tables(
         if validation:
             aside = Cell(write("column.out_of_sample"), "aside")
             with_asides.append({**validation.out_of_sample._asdict(), "point": aside})
-    yield write.table("counts", rows, "point threshold tp fp fn tn", write("note.counts"))
+    counts = write.table("counts", rows, "point threshold tp fp fn tn", write("note.counts"))
+    yield write.signed(counts, points[0].point.model.direction)
     yield write.table("rates", with_asides, "point precision recall f1")
-    if points[0].point.costs:
-        has_unseen = len(with_asides) > len(rows)
-        yield write.table("costs", rows, f"point cost {'out_of_sample' * has_unseen} saving")
+    if costs := points[0].point.costs:
+        columns = f"point cost {'out_of_sample' * (len(with_asides) > len(rows))} saving"
+        yield write.table("costs", rows, columns, write("note.prices", prices=prices(costs)))
 
 
 def _rule(write: Writer, summary: PointSummary) -> str:

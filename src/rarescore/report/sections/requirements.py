@@ -24,7 +24,9 @@ class RequirementsSection(Section):
             {
                 "requirement": each.requirement,
                 "estimate": Cell(each.value, "score"),
-                "outcome": write.cell("word.met" if each.met else "word.unmet"),
+                "outcome": write.cell("word.met")
+                if each.met
+                else Cell(write("word.unmet"), "alarm"),
             }
             for each in self.outcomes
         ]

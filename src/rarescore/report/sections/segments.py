@@ -5,23 +5,25 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from rarescore.analysis.evaluation import flagged_scores
 from rarescore.analysis.point import OperatingPoint
-from rarescore.analysis.segments import SEGMENT_RATES, Segmentation, segment
+from rarescore.analysis.segments import SEGMENT_RATES, Segmentation, SegmentRow, segment
 from rarescore.analysis.statements import Finding
 from rarescore.measures.ranking import COMPARED
 from rarescore.report.charts import Plot
 from rarescore.report.formats import printable
-from rarescore.report.interval_charts import Estimates, estimates_chart, trend_chart
+from rarescore.report.interval_charts import MOST_PERIODS, Estimates, estimates_chart, trend_chart
 from rarescore.report.sections.differences import DifferencesSection
 from rarescore.report.sections.optional import OptionalSection
 from rarescore.report.tables import Cell, Table
-from rarescore.report.writer import Writer
+from rarescore.report.writer import SUMMARY_ROWS, Writer
 from rarescore.tally.planner import Plan
 
 
 class Segmented(NamedTuple):
     parts: Segmentation
     threshold_text: str | None
+    has_own_threshold: bool
 
 
 class SegmentsSection(OptionalSection):
@@ -30,11 +32,12 @@ class SegmentsSection(OptionalSection):
 
     @staticmethod
     def analyse(point: OperatingPoint, setting: Any) -> Plan[Any]:
-        parts = setting if isinstance(setting, Segmentation) else segment(point, setting)
-        return Segmented(parts, (yield from parts.point.text()))
+        parts = setting.at(point) if isinstance(setting, Segmentation) else segment(point, setting)
+        is_own = parts.point.choice.cut != point.choice.cut
+        return Segmented(parts, (yield from parts.point.text()), is_own)
 
     def content(self) -> Mapping[str, Any]:
-        parts, text = self.values
+        parts, text, _ = self.values
         shared = {"threshold": parts.point.threshold, "threshold_text": text}
         tables = {"table": parts.rows, "tests": parts.tests}
         return {"by": parts.column, "per": parts.per, **shared, **tables}
@@ -49,26 +52,43 @@ class SegmentsSection(OptionalSection):
         return {} if column is None else {"by": by}
 
     def plots(self) -> list[Plot]:
-        parts = self.values.parts
-        draw = trend_chart if parts.per else estimates_chart
-        return [Plot(draw, [(None, Estimates(parts.rows, "segment", each))]) for each in COMPARED]
+        per = self.values.parts.per
+        metrics = "roc_auc", "recall", "precision" if per else "average_precision"
+        draw = trend_chart if per else estimates_chart
+        return [Plot(draw, [(None, self._estimates(metric))]) for metric in metrics]
+
+    def telling_plot(self) -> Plot:
+        """The one on which the worst weakness shows."""
+        worst = next((each.metric for each in self.values.parts.weak.values()), "roc_auc")
+        return self.plots()[("roc_auc", "recall", "fpr").index(worst)]
 
     def tables(self, write: Writer) -> Iterator[Table]:
-        parts, text = self.values
-        rows = [
-            {
-                **row._asdict(),
-                "rank": row.rank or Cell(None),
-                "note": row.note and write(f"word.{row.note}"),
-            }
-            for row in parts.rows
-        ]
-        notes = "note" * any(row.note for row in parts.rows)
-        sizes = f"segment rank n_positive n_negative prevalence {notes}"
-        yield write.table("segments", rows, " ".join([sizes, *COMPARED]))
-        note = write("note.shared_threshold", threshold=write.threshold(text).text)
-        yield write.table("segment_rates", rows, " ".join(["segment", *SEGMENT_RATES]), note)
+        parts, text, has_own_threshold = self.values
+        # A page lists the same periods as it draws.
+        is_drawn = parts.per and (write.most_rows or 0) > SUMMARY_ROWS
+        places = self._estimates("").places(MOST_PERIODS if is_drawn else write.most_rows)
+        rows = [self._cells(write, parts.rows[place]) for place in places]
+        sizes = {"shown": len(rows), "total": len(parts.rows)}
+        cut = [write("note.cut_periods" if parts.per else "note.cut_segments", **sizes)]
+        cut *= len(rows) < len(parts.rows)
+        whole, note = Writer(write.lang), "note" * any(row["note"] for row in rows)
+        columns = f"segment rank n_positive n_negative prevalence {note} {' '.join(COMPARED)}"
+        yield whole.table("segments", rows, columns, *cut)
+        key = "note.own_threshold" if has_own_threshold else "note.shared_threshold"
+        shared = write(key, scores=flagged_scores(parts.point.model, text))
+        columns = " ".join(["segment", "note" * bool(parts.weak), *SEGMENT_RATES])
+        yield whole.table("segment_rates", rows, columns, shared, *cut)
         yield from DifferencesSection(parts.tests).tables(write)
 
     def methods(self, write: Writer) -> Iterator[str]:
         return DifferencesSection(self.values.parts.tests).methods(write)
+
+    def _estimates(self, metric: str) -> Estimates:
+        parts = self.values.parts
+        return Estimates(parts.rows, "segment", metric, parts.urgent, parts.weak)
+
+    def _cells(self, write: Writer, row: SegmentRow) -> dict[str, Any]:
+        weak = self.values.parts.weak.get(row.segment)
+        note = f"weak_{weak.metric}" if weak else row.note
+        cell = note and Cell(write(f"word.{note}"), "alarm" if weak else "text")
+        return {**row._asdict(), "rank": row.rank or Cell(None), "note": cell}

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from rarescore.analysis.stability import Drift, StabilityBin
+from rarescore.analysis.tails import Tail
 from rarescore.report.charts import COLOURS, GREY, Axis, Bars, Chart, Named, Plot
 from rarescore.report.formats import formatted
 from rarescore.report.report import Section
@@ -67,12 +68,21 @@ class StabilitySection(Section):
     drift: Drift
 
     def json(self) -> Mapping[str, Any]:
-        return {"table": self.drift.bins}
+        return {"table": self.drift.bins, "tails": self.drift.tails}
 
     def plots(self) -> list[Plot]:
         return [Plot(draw, [(None, self.drift)]) for draw in (shares_chart, contributions_chart)]
 
     def tables(self, write: Writer) -> Iterator[Table]:
+        tails = [
+            {
+                **tail._asdict(),
+                "tail": write.cell("word.tail", side=tail.side, edge=tail.edge),
+                "note": Cell(write("word.changed") * tail.changed, "alarm"),
+            }
+            for tail in self.drift.tails
+        ]
+        yield write.table("tails", tails, " ".join(["tail", *Tail._fields[3:-1], "note"]))
         rows = [
             {key: Cell(None) if value is None else value for key, value in row._asdict().items()}
             for row in self.drift.bins
