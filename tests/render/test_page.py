@@ -24,9 +24,9 @@ def opened(browser, tmp_path):
     """Saves a result and opens it. No page may raise an error or ask for anything but itself."""
     pages, trouble = [], []
 
-    def open_page(result, lang="en", **settings):
+    def open_page(result, lang="en", contents=None, **settings):
         path = tmp_path / "report.html"
-        result.save(path, lang=lang)
+        result.save(path, lang=lang, **contents or {})
         page = browser.new_page(offline=True, **settings)
         page.on("pageerror", lambda error: trouble.append(error))
         page.on("request", lambda sent: sent.url == path.as_uri() or trouble.append(sent.url))
@@ -134,6 +134,103 @@ def test_ten_times_the_negatives_lowers_precision_and_keeps_roc(made, opened):
     assert places(page)[0] == roc_marker
 
 
+def lit(page):
+    return page.locator("[data-rule][aria-pressed=true]").all_inner_texts()
+
+
+def test_a_typed_threshold_gives_exact_counts_or_says_which_it_shows(made, opened):
+    ev = made("evaluation")
+    page = opened(ev)
+    page.fill("#typed-threshold", "0.5")
+    assert shown(page) == expected_at(ev.at(0.5))
+    page.fill("#typed-threshold", "0.0123456")
+    held = page.inner_text("#threshold-text")
+    assert float(held) >= 0.0123456
+    assert shown(page) == expected_at(ev.at(float(held)))
+    assert f"nearest stricter threshold that it does hold: {held}" in page.inner_text("#what-if")
+    page.fill("#typed-threshold", "high")
+    assert "An entry is ignored" in page.inner_text("#what-if")
+
+
+def test_rules_follow_a_typed_prevalence_and_prices(made, rows, opened):
+    page, rarer = (
+        opened(made("evaluation")),
+        rs.evaluate("fraud", "score", data=rows, prevalence=0.005),
+    )
+    page.get_by_role("button", name="Best F1").click()
+    page.fill("#typed-prevalence", "0.5")
+    assert shown(page) == expected_at(rarer.choose(maximize="f1"))
+    assert "Best F1" in lit(page)
+    page.fill("#price-fp", "2")
+    page.fill("#price-fn", "300")
+    page.get_by_role("button", name="Least cost").click()
+    cheapest = rarer.choose(cost_fp=2, cost_fn=300)
+    assert shown(page) == expected_at(cheapest) | {"cost": formatted(cheapest.cost, "amount")}
+    assert lit(page) == ["Least cost"]
+    page.click("#reset")
+    assert lit(page) == ["K-S"]
+    assert page.locator("#what-if:visible, .not-followed:visible").count() == 0
+
+
+def test_a_rule_that_the_page_cannot_follow_is_switched_off(made, opened):
+    page = opened(made("evaluation").choose(min_precision=0.5))
+    page.get_by_role("button", name="× 10").click()
+    assert "Min precision" not in lit(page)
+    assert page.get_by_role("button", name="Min precision").is_disabled()
+
+
+def test_a_sheet_printed_after_using_the_controls_says_so(made, opened, tmp_path):
+    page = opened(made("cost"))
+    page.get_by_role("button", name="× 10").click()
+    page.emulate_media(media="print")
+    assert "What if the prevalence were 0.42%?" in page.inner_text("#what-if:visible")
+    assert page.locator("[data-stop=fp]:visible").inner_text() == shown(page)["fp"]
+    for name in "points", "gains", "calibration", "net_benefit":
+        assert "does not follow" in page.inner_text(f"#{name} .not-followed:visible")
+
+
+def test_what_was_asked_for_comes_first_and_the_contents_lead_to_it(made, opened):
+    page = opened(made("evaluation"), contents={"by": made("trend"), "partial_auc": 0.05})
+    links = page.eval_on_selector_all("nav a", "links => links.map(link => link.hash)")
+    assert links[:4] == ["#findings", "#segments", "#partial_auc", "#explorer"]
+    tops = [page.locator(link).bounding_box()["y"] for link in links]
+    assert tops == sorted(tops)
+    titles = page.eval_on_selector_all("#segments svg", "all => all.map(svg => svg.ariaLabel)")
+    assert titles == ["ROC AUC over time", "Recall over time", "Precision over time"]
+
+
+def test_a_long_table_folds_and_lists_the_days_that_are_drawn(rows, opened):
+    days = np.datetime64("2025-01-01") + np.arange(len(rows)) % 400
+    page = opened(rs.evaluate("fraud", "score", data=rows).by(days, per="day"))
+    assert page.locator("#segments table:visible").count() == 0
+    page.click("#segments summary")
+    listed = page.locator("#segments table:visible tbody td:first-child").all_inner_texts()
+    assert (len(listed), listed[0]) == (400, "2025-01-01")
+    assert "2025-01-01" in page.locator("#segments svg text").all_text_contents()
+
+
+def test_a_phone_says_which_tables_scroll(made, opened):
+    page = opened(made("segments"), viewport={"width": 360, "height": 740})
+    states = page.eval_on_selector_all(
+        ".scroll",
+        """boxes => boxes.map(box => [
+            box.scrollWidth > box.clientWidth, getComputedStyle(box, "::before").display != "none"
+        ])""",
+    )
+    assert {tuple(state) for state in states} == {(True, True), (False, False)}
+
+
+def test_wide_tables_fit_the_printed_sheet(opened):
+    random = np.random.default_rng(0)
+    labels = np.array([f"scratch on the upper surface {n}" for n in range(20)])
+    truth = random.integers(0, 20, 4000)
+    scores = random.normal(size=(4000, 20)) + 2 * np.eye(20)[truth]
+    result = rs.evaluate_multiclass(labels[truth], scores, labels=labels)
+    page = opened(result, viewport={"width": 703, "height": 1000})  # A4, less the margins
+    page.emulate_media(media="print")
+    assert page.evaluate("document.documentElement.scrollWidth") == 703
+
+
 def test_without_javascript_the_figures_still_show(made, opened):
     ev = made("evaluation")
     page = opened(ev, java_script_enabled=False)
@@ -146,7 +243,7 @@ def test_without_javascript_the_figures_still_show(made, opened):
 def test_print_unfolds_the_tables_and_hides_the_controls(made, opened):
     page = opened(made("evaluation"))
     page.emulate_media(media="print")
-    assert page.locator("details table").evaluate("table => table.checkVisibility()")
+    assert page.locator("details table").first.evaluate("table => table.checkVisibility()")
     assert not page.locator("#threshold").is_visible()
 
 

@@ -1,10 +1,13 @@
 import io
 import warnings
+from itertools import pairwise
 
 import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 from matplotlib import font_manager
+from scipy.special import expit, logit
+from sklearn.metrics import det_curve
 
 import rarescore as rs
 
@@ -98,7 +101,7 @@ def test_a_name_stays_text_even_in_the_users_own_legend(made, name):
 
 def test_a_long_forest_says_what_it_leaves_out(rows, made):
     segments = made("evaluation").by(np.arange(len(rows)) % 30)
-    assert "20 largest of 30" in segments.plot("segments").get_title()
+    assert "20 weakest of 30" in segments.plot("segments").get_title()
 
 
 @pytest.mark.skipif(not HAS_CJK_FONT, reason="Noto Sans CJK is not installed")
@@ -124,3 +127,49 @@ def test_an_overlay_keeps_the_users_own_lines(made):
     assert own in ax.lines
     assert [label.split(":")[0] for label in legend_of(ax)[:3]] == ["target", "first", "second"]
     assert ax.get_xscale() == "log"
+
+
+def test_det_is_the_roc_curves_errors(rows):
+    ev = rs.evaluate("fraud", "score", data=rows)
+    fpr, fnr = ev.plot("det").lines[0].get_data()
+    expected = det_curve(rows["fraud"], rows["score"])
+    assert set(zip(fpr.round(9), fnr.round(9), strict=True)) >= {
+        (x.round(9), y.round(9))
+        for x, y, before in zip(expected[0][:-1], expected[1], expected[1][1:], strict=False)
+        if before != y
+    }
+
+
+def test_long_names_stay_apart(rows):
+    name = "gradient_boosting_with_{}_features_and_a_tuned_learning_rate_final"
+    models = {name.format(kind): rows[kind] for kind in ("score", "weaker")} | {
+        "base": rows["amount"]
+    }
+    result = rs.compare(rows["fraud"], models)
+    legend = [text.get_text().partition(":")[0] for text in result.plot("roc").get_legend().texts]
+    assert len(set(legend[:3])) == 3
+    assert max(map(len, legend)) <= 28
+    ticks = [label.get_text() for label in result.plot("differences").get_yticklabels()]
+    assert len(set(ticks)) == 9
+
+
+@pytest.mark.parametrize("stretch", [0.3, 1, 4])
+@pytest.mark.parametrize("shift", [-14, -6, 6, 12])
+def test_tick_labels_never_overprint(rows, stretch, shift):
+    ev = rs.evaluate(rows["fraud"], expit(stretch * logit(rows["score"]) + shift))
+    for kind in "ks", "calibration", "lift", "det":
+        figure, ax = plt.subplots(figsize=(3.6, 3.4), layout="constrained")
+        ev.plot(kind, ax=ax)
+        figure.draw_without_rendering()
+        low, high = ax.get_xlim()
+        labels = [each for each in ax.get_xticklabels() if low <= each.get_position()[0] <= high]
+        boxes = [label.get_window_extent() for label in labels]
+        assert all(left.x1 + 2 < right.x0 for left, right in pairwise(boxes)), kind
+
+
+def test_on_grades_the_precision_recall_line_stays_in_its_band(rows):
+    ev = rs.evaluate(rows["fraud"], np.digitize(rows["score"], [0.003, 0.02, 0.1, 0.4]))
+    curve = ev.outline().plots["pr"]().items[0][1]
+    x, low, high = curve.limits
+    line = curve.y[curve.x.searchsorted(x).clip(max=len(curve.x) - 1)]
+    assert ((low <= line) & (line <= high)).all()

@@ -26,7 +26,7 @@ def test_a_tie_gives_the_differences_still_possible(rows):
     noise = np.random.default_rng(0).normal(0, 1, (2, len(rows)))
     twins = dict(zip("ab", noise - rows["points"].to_numpy() / 20, strict=True))
     document = rs.compare(rows["fraud"].to_numpy(), twins).to_dict()
-    assert "This data cannot tell them apart." in document["verdict"]
+    assert "This data cannot tell their rankings apart." in document["verdict"]
     assert re.search(r"-0\.\d+ to \+0\.\d+ in ROC AUC", document["verdict"])
 
 

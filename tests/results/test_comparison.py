@@ -71,7 +71,7 @@ def test_the_table_the_tests_and_the_verdict(random):
     assert set(tests["better"]) == {"good"}
     assert '"good"' in models.verdict
     assert (
-        "cannot tell them apart"
+        "cannot tell their rankings apart"
         in rs.compare(Y, {"a": GOOD, "b": GOOD * random.lognormal(0, 0.01, len(Y))}).verdict
     )
 

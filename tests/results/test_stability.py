@@ -58,7 +58,7 @@ def test_readings_and_empty_bins(random):
         "moderate",
         "large",
     ]
-    assert rs.stability(scores, scores + 9).findings[0].values["count"] == 9
+    assert rs.stability(scores, scores + 9).findings[-1].values["count"] == 9
 
 
 @pytest.mark.parametrize("shift", [0, 0.3])
@@ -82,7 +82,7 @@ def test_ties_hide_no_shift(sign):
     fallen = drift([5] * 920 + [1, 2, 3, 4] * 20, [1] * 1000)
     assert fallen.psi == pytest.approx(psi_of_counts([20, 20, 20, 20, 920], [1000, 0, 0, 0, 0]))
     assert fallen.shift == "large"
-    assert fallen.findings[0].values == {"count": 4, "floor": 0.0005}
+    assert fallen.findings[-1].values == {"count": 4, "floor": 0.0005}
 
 
 def test_grades_are_the_same_in_either_float_type(random):

@@ -11,8 +11,13 @@ import numpy as np
 
 from rarescore.analysis.bands import Banding, Bands, banding, bands_of, grade_cuts
 from rarescore.analysis.model import Model
-from rarescore.analysis.probabilities import about_probabilities, calibration_fits
-from rarescore.analysis.statements import Finding, Statement, alarms, say
+from rarescore.analysis.probabilities import (
+    SLOPE_TAIL,
+    about_probabilities,
+    about_slope,
+    calibration_fits,
+)
+from rarescore.analysis.statements import Finding, Statement, alarms, gravest_first, say
 from rarescore.arrays import Floats
 from rarescore.errors import InputError, option, quoted
 from rarescore.inputs.sample import Sample
@@ -63,7 +68,14 @@ class Calibrated:
 
     @cached_property
     def findings(self) -> tuple[Finding, ...]:
-        return tuple(run(about_probabilities(self.model)))
+        return gravest_first([*run(about_probabilities(self.model)), *self.about_fit()])
+
+    def about_fit(self) -> Iterator[Finding]:
+        """The fit sees mistakes among tiny probabilities, which plain residuals hardly weigh."""
+        slope = self.interval("slope", 1 - 2 * SLOPE_TAIL)
+        if slope.high < 1 or slope.low > 1:
+            totals = float(self.model.tally.positives), float(self.expected.sum())
+            yield from about_slope(*totals, slope.estimate)
 
     def value(self, metric: str) -> float:
         return float(CALIBRATION[metric].formula(self.fits))

@@ -156,7 +156,9 @@ class Classes:
         ]
         return [
             Finding(
-                "weak_segment", {**self._mistakes(i), "rest": rest[i], "count": len(weak)}, "class"
+                "weak_segment",
+                {**self._mistakes(i), "rest": float(rest[i]), "count": len(weak)},
+                "class",
             )
             for i in weak[:_MOST_FINDINGS]
         ]

@@ -50,8 +50,14 @@ def about_model(model: Model) -> Plan[tuple[Finding, ...]]:
         about_probabilities(model),
         _about_default_threshold(model) if has_signal else None,
     )
-    found += [Finding("hard_predictions")] if scores.only_zero_and_one else probabilities
-    found += [*_about_scores(model, scores), *about_size(model.sample), *_about_sampling(model)]
+    found += _about_scores(model, scores)
+    if scores.only_zero_and_one:
+        found.append(Finding("hard_predictions"))
+    elif {finding.code for finding in found} & {"reversed", "looks_like_confidence"}:
+        found += [finding for finding in probabilities if finding.code != "miscalibrated"]
+    else:
+        found += probabilities
+    found += [*about_size(model.sample), *_about_sampling(model)]
     found += [*_about_imbalance(model), *_about_ks(model), *(default or ())]
     return gravest_first([*found, *about_dropped_rows(model.provenance.n_dropped)])
 

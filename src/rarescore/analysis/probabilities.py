@@ -18,7 +18,7 @@ from rarescore.tally.planner import Plan, ask, known, together
 from rarescore.tally.probabilities import LikelihoodDerivatives, LogOdds, LossTotals, Residuals
 
 # A finding needs an error that is both clear and large enough to matter.
-_LEVEL_TAIL, _SLOPE_TAIL = 0.005, 0.002
+_LEVEL_TAIL, SLOPE_TAIL = 0.005, 0.002
 _LEVEL_FACTOR, _SLOPE_FACTOR = 1.2, 1.3
 
 
@@ -79,17 +79,21 @@ def about_probabilities(model: Model) -> Plan[list[Finding]]:
     if is_off_level and not 1 / _LEVEL_FACTOR < ratio < _LEVEL_FACTOR:
         return [Finding("miscalibrated", values, "low" if ratio < 1 else "high"), *found]
     slope = float((yield from calibration_fits(model)).line.parameters[1]) if is_off_slope else 1.0
+    return [*about_slope(observed, expected, slope), *found]
+
+
+def about_slope(observed: float, expected: float, slope: float) -> Iterator[Finding]:
+    """For a slope that is clearly not 1."""
     if slope < 1 / _SLOPE_FACTOR or slope > _SLOPE_FACTOR:
-        variant = "extreme" if slope < 1 else "timid"
-        return [Finding("miscalibrated", {**values, "slope": slope}, variant), *found]
-    return found
+        values = {"observed": observed, "expected": expected, "slope": slope}
+        yield Finding("miscalibrated", values, "extreme" if slope < 1 else "timid")
 
 
 def _are_clear(sample: Sample, residuals: Floats) -> Iterator[bool]:
     """Whether each sum is beyond both the noise seen and the noise that the probabilities imply."""
     from scipy.special import stdtrit
 
-    for sums, tail in zip(residuals, (_LEVEL_TAIL, _SLOPE_TAIL), strict=True):
+    for sums, tail in zip(residuals, (_LEVEL_TAIL, SLOPE_TAIL), strict=True):
         total, implied, squares, *by_cluster = sums.tolist()
         units = len(by_cluster) or sample.rows.count
         seen = (np.square(by_cluster).sum() if by_cluster else squares) - total**2 / units

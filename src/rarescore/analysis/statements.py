@@ -44,7 +44,10 @@ _MOST_NAMED = 3
 
 def gravest_first(findings: Iterable[Finding]) -> tuple[Finding, ...]:
     rank = {code: place for place, code in enumerate(_GRAVE)}
-    return tuple(sorted(dict.fromkeys(findings), key=lambda each: rank.get(each.code, len(rank))))
+    kept: dict[Any, Finding] = {}
+    for each in findings:  # one thing wrong with the probabilities is enough
+        kept.setdefault(each.code if each.code == "miscalibrated" else each, each)
+    return tuple(sorted(kept.values(), key=lambda each: rank.get(each.code, len(rank))))
 
 
 def alarms(findings: Iterable[Finding]) -> list[Statement]:

@@ -60,7 +60,9 @@ def tails_of(samples: Sequence[Sample], threshold: float | None, direction: str)
             side = f"at_or_{side}"
         part = np.column_stack([inside, inside])
         rows = [float(spread.totals[part].sum()) for spread in spreads]
-        before, after = (own / each.totals.sum() for own, each in zip(rows, spreads, strict=True))
+        before, after = (
+            own / float(each.totals.sum()) for own, each in zip(rows, spreads, strict=True)
+        )
         (_, high), (low, _) = (
             share_limits(spreads[place], part, ~part, _FALSE_ALARMS / (2 * len(edges)))
             for place in ((0, 1) if before < after else (1, 0))

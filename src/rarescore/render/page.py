@@ -14,7 +14,7 @@ from rarescore.render.plots.inline import InlineChart, InlineCharts
 from rarescore.report.report import Controls, Report, Section
 from rarescore.report.writer import Writer
 
-_MOST_ROWS, _MOST_UNFOLDED = 200, 18
+_MOST_ROWS, _MOST_UNFOLDED = 200, 20
 
 
 def render(report: Report, lang: str, log_fpr: bool) -> bytes:

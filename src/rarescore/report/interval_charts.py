@@ -44,6 +44,7 @@ class Estimates(NamedTuple):
 
     def alarm(self, write: Writer, rows: Sequence[Any], x: Any, y: Any) -> list[Line]:
         is_weak = np.array([getattr(row, self.key) in self.weak for row in rows])
+        is_weak &= np.isfinite(x + y)
         return [markers(x[is_weak], y[is_weak], write("plot.weak"), ALARM, "ring")] * any(is_weak)
 
 
@@ -96,7 +97,7 @@ def trend_chart(write: Writer, items: Named) -> Chart:
     if (is_rough := np.array([bool(row.note) for row in rows]) & np.isfinite(values)).any():
         label = write("plot.few_cases")
         marks.append(markers(places[is_rough], values[is_rough], label, GREY, "hollow"))
-    marks += estimates.alarm(write, rows, places, np.nan_to_num(values))
+    marks += estimates.alarm(write, rows, places, values)
     ticks = range(places[0], places[-1] + 1, -(-(places[-1] + 1 - places[0]) // 6))
     x = Axis(ticks=ticks, names=shortened([every[i].segment for i in ticks], 12), is_slanted=True)
     title = titled(write, write("plot.over_time", metric=name), "latest", len(rows), len(every))

@@ -36,7 +36,9 @@ class Writer(Words):
         return Table(self(f"table.{title}"), headings, cells, notes, **look)
 
     def signed(self, table: Table, direction: str) -> Table:
-        """The table with its thresholds' heading saying which side is flagged."""
+        """Says which side of a threshold is flagged. Programs read a workbook by its headings."""
+        if self.most_rows is None:
+            return replace(table, notes=[*table.notes, self(f"note.flags_{direction}")])
         plain, signed = self("column.threshold"), self(f"column.threshold_{direction}")
         return replace(table, headings=[signed if h == plain else h for h in table.headings])
 

@@ -46,6 +46,13 @@ class Result(Immutable, ABC, Generic[Analysis]):
     def outline(self, *args: Any, **contents: Any) -> Outline:
         """What this result can show."""
 
+    @property
+    def verdict(self) -> str:
+        """The outcome in words, with anything that has gone wrong first."""
+        from rarescore.report.language import Words
+
+        return Words("en").paragraph(self._summary().verdict)
+
     def to_dict(self, *, lang: Language = "en", **contents: Unpack[Contents]) -> dict[str, Any]:
         """The document that `--json` prints, as plain values.
 

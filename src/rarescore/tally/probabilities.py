@@ -57,7 +57,7 @@ class Residuals(Question[Floats]):
         group: Any = self.groups and self.groups.of(batch)
         sums = []
         for values, variance in zip((plain, plain * risks), variances, strict=True):
-            by_group = np.bincount(group, values, self.groups.size) if self.groups else ()
+            by_group: Any = np.bincount(group, values, self.groups.size) if self.groups else ()
             sums.append(np.r_[values.sum(), variance, dot(values, values), by_group])
         return np.array(sums)
 

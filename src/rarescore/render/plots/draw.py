@@ -159,7 +159,9 @@ def _plain_ticks(drawn: Any, axis: Any) -> None:
     else:
         is_probit = axis.scale == "probit"
         drawn.set_major_locator(ticker.FixedLocator(_PROBITS if is_probit else _logits(low, high)))
-    drawn.set_major_formatter(lambda value, _: f"{value:.12g}".replace("e-0", "e-"))
+    drawn.set_major_formatter(
+        lambda value, _: f"{value:{'.0e' if value < 9e-4 else '.12g'}}".replace("e-0", "e-")
+    )
     drawn.set_minor_locator(ticker.NullLocator())
 
 

@@ -15,6 +15,7 @@ from matplotlib.figure import Figure
 
 from rarescore.render.plots.draw import fill_overview
 from rarescore.render.plots.fonts import Fonts
+from rarescore.report.charts import ALARM
 from rarescore.report.report import Report
 from rarescore.report.writer import Writer
 
@@ -41,6 +42,9 @@ def render(report: Report, lang: str, log_fpr: bool, file_format: str) -> bytes:
         write, figure = Writer(lang, log_fpr=log_fpr), Figure()
         fonts = Fonts(write, for_browser=file_format == "svg")
         fill_overview(figure, report.overview, write, fonts)
+        if unmet := [each for each in report.verdict if each.code == "alarm.unmet"]:
+            text = fonts.literal(write.paragraph(unmet))
+            figure.suptitle(text, color=ALARM, fontfamily=fonts.families, fontsize=11, wrap=True)
         if fonts.uses_cjk_font:
             # Most are OpenType CFF fonts, which matplotlib would mislabel as TrueType.
             mpl.rcParams["pdf.fonttype"] = 3

@@ -9,6 +9,7 @@ import numpy as np
 
 from rarescore.analysis.calibration import Calibrated, CalibrationBin, calibrate
 from rarescore.analysis.point import OperatingPoint
+from rarescore.analysis.statements import Finding
 from rarescore.measures.calibration import CALIBRATION
 from rarescore.report.charts import Axis, Chart, Line, Named, Ranges, limits_of, markers, series
 from rarescore.report.sections.optional import OptionalSection
@@ -54,6 +55,9 @@ class CalibrationSection(OptionalSection):
     @staticmethod
     def analyse(point: OperatingPoint, setting: Any) -> Plan[Any]:
         return calibrate(point.model, setting)
+
+    def findings(self) -> list[Finding]:
+        return list(self.values.about_fit())
 
     def metrics(self) -> dict[str, Interval]:
         return {name: self.values.interval(name) for name in CALIBRATION}

@@ -19,6 +19,13 @@ from rarescore.report.tables import Cell, Table
 from rarescore.report.writer import SUMMARY_ROWS, Writer
 from rarescore.tally.planner import Plan
 
+# The metrics on which each weakness shows.
+_SHOWS = {
+    "roc_auc": ("roc_auc", "average_precision", "recall", "precision"),
+    "recall": ("recall",),
+    "fpr": ("precision",),
+}
+
 
 class Segmented(NamedTuple):
     parts: Segmentation
@@ -60,7 +67,7 @@ class SegmentsSection(OptionalSection):
     def telling_plot(self) -> Plot:
         """The one on which the worst weakness shows."""
         worst = next((each.metric for each in self.values.parts.weak.values()), "roc_auc")
-        return self.plots()[("roc_auc", "recall", "fpr").index(worst)]
+        return self.plots()[list(_SHOWS).index(worst)]
 
     def tables(self, write: Writer) -> Iterator[Table]:
         parts, text, has_own_threshold = self.values
@@ -85,7 +92,8 @@ class SegmentsSection(OptionalSection):
 
     def _estimates(self, metric: str) -> Estimates:
         parts = self.values.parts
-        return Estimates(parts.rows, "segment", metric, parts.urgent, parts.weak)
+        weak = [name for name, each in parts.weak.items() if metric in _SHOWS[each.metric]]
+        return Estimates(parts.rows, "segment", metric, parts.urgent, weak)
 
     def _cells(self, write: Writer, row: SegmentRow) -> dict[str, Any]:
         weak = self.values.parts.weak.get(row.segment)
