@@ -124,16 +124,12 @@ class Classes:
         ]
         return (*self._weak(), *few, *about_dropped_rows(self.provenance.n_dropped))
 
-    @property
-    def weak(self) -> list[Any]:
-        return [each.values["segment"] for each in self.findings if each.code == "weak_segment"]
-
     @cached_property
     def urgent(self) -> list[int]:
         """The rows' places: the weak, then the hardest to pick out."""
-        weak, rows = self.weak, self.rows
-        keys = [(row.label not in weak, row.average_precision.estimate) for row in rows]
-        return sorted(range(len(rows)), key=keys.__getitem__)
+        weak = [each.values["segment"] for each in self.findings if each.code == "weak_segment"]
+        keys = [(row.label not in weak, row.average_precision.estimate) for row in self.rows]
+        return sorted(range(len(keys)), key=keys.__getitem__)
 
     def verdict(self) -> Iterator[Statement]:
         yield from (grave := alarms(self.findings))

@@ -25,6 +25,7 @@ from rarescore.report.formats import UNDEFINED, shortened
 from rarescore.report.writer import Writer
 
 MOST_ROWS, MOST_PERIODS = 20, 1100
+_MOST_HOLLOW = 60
 
 
 class Estimates(NamedTuple):
@@ -84,7 +85,9 @@ def forest(
     ]
     bottom = len(names) - 0.4 + 0.12 * len(names) * sum(bool(m.label) for m in marks[1:])
     y = Axis("", (bottom, -0.6), ticks=places, names=names)
-    return Chart(title, Axis(x_label, ticks=5), y, marks)
+    style: Any = "amount" if (np.abs(limits) >= 10_000).any() else ""
+    x = Axis(x_label, style=style, ticks=2 if max(map(len, names)) > 24 else 4)
+    return Chart(title, x, y, marks)
 
 
 def trend_chart(write: Writer, items: Named) -> Chart:
@@ -94,7 +97,8 @@ def trend_chart(write: Writer, items: Named) -> Chart:
     intervals = [getattr(row, metric) for row in rows]
     marks = list(with_limits(write, [(name, None)], 0, places, intervals))
     values = limits_of(intervals)[0]
-    if (is_rough := np.array([bool(row.note) for row in rows]) & np.isfinite(values)).any():
+    is_rough = np.array([bool(row.note) for row in rows]) & np.isfinite(values)
+    if 0 < is_rough.sum() <= _MOST_HOLLOW:
         label = write("plot.few_cases")
         marks.append(markers(places[is_rough], values[is_rough], label, GREY, "hollow"))
     marks += estimates.alarm(write, rows, places, values)

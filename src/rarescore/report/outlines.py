@@ -64,7 +64,8 @@ def comparison_outline(rivals: Rivals, rule: Mapping[str, Any]) -> Outline:
         )
         gaps = differences().plot("average_precision" if len(points) > 3 else None)
         verdict = tuple(rivals.verdict(differences().tests, own))
-        sections = [*first, *last], [*first, *charts, *last]
+        order = [*last, *charts] if own else [*charts, *last]
+        sections = [*first, *last], [*first, *order]
         overview = [curves[:2], [ranks, gaps]]
         return Report("comparison", verdict, *sections, paths, overview, curves, members)
 

@@ -49,8 +49,8 @@ class ClassesSection(Section):
         return {"roc_auc": aucs, "average_precision": areas, "table": self.classes.rows}
 
     def plots(self) -> list[Plot]:
-        rows, urgent, weak = self.classes.rows, self.classes.urgent, self.classes.weak
-        each = (Estimates(rows, "label", metric, urgent, weak) for metric in COMPARED)
+        rows, urgent = self.classes.rows, self.classes.urgent
+        each = (Estimates(rows, "label", metric, urgent) for metric in COMPARED)
         return [Plot(estimates_chart, [(None, estimates)]) for estimates in each]
 
     def tables(self, write: Writer) -> Iterator[Table]:

@@ -106,9 +106,8 @@ class GainsSection(OptionalSection):
 
     def tables(self, write: Writer) -> Iterator[Table]:
         bands, marks = self.values.bands, (Cell(None), write.cell("word.yes"))
-        yield write.table(
-            "top", self.values.top, " ".join(GainsBand._fields[1:-2]), write("note.top")
-        )
+        columns = "cumulative_share capture cumulative_lift score_min score_max rows positives rate"
+        yield write.table("top", self.values.top, columns, write("note.top"))
         rows = [{**band._asdict(), "rank_break": marks[band.rank_break]} for band in bands]
         has_break = any(band.rank_break for band in bands)
         columns = " ".join(GainsBand._fields[: None if has_break else -1])

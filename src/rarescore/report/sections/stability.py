@@ -37,7 +37,7 @@ def shares_chart(write: Writer, items: Named) -> Chart:
 def contributions_chart(write: Writer, items: Named) -> Chart:
     bins = items[-1][1].bins
     bars = Bars([row.bin for row in bins], [row.psi for row in bins], 0.7, GREY)
-    x, y = Axis(write("plot.lowest_bin"), style="whole"), Axis(write("column.psi"))
+    x, y = Axis(write("plot.lowest_bin"), style="whole"), Axis(write("column.psi"), (0, None))
     return Chart(write("plot.contributions"), x, y, [bars])
 
 
