@@ -23,9 +23,7 @@ from populations import (
 from scipy.special import expit, logit
 
 import rarescore as rs
-from rarescore.analysis.gains import gains_bands
 from rarescore.measures.confusion import RATES, Confusion
-from rarescore.tally.planner import run
 
 FIGURES = ("roc_auc", "average_precision", "pr_auc", "ks")
 TESTED = ("roc_auc", "average_precision", "ks")
@@ -108,7 +106,9 @@ def others(count, design, positives):
     for y, (scores,), keywords in samples(count, [model], positives, design):
         ev, threshold = rs.evaluate(y, chance(scores), **keywords), chance(1.0)
         found["partial_auc"].append(ev.analysis.partial_auc_interval(0.1, False, 0.95))
-        found["lowest band"].append(run(gains_bands(ev.analysis, [threshold]))[-1].rate)
+        bands = ev.gains([threshold])
+        limits = (bands[name][-1] for name in ("rate", "rate_low", "rate_high"))
+        found["lowest band"].append(rs.Interval(*limits, 0.95, "gains"))
         calibration = ev.calibration(1)
         for name in "brier", "slope", "in_the_large":
             found[name].append(calibration.interval(name))
