@@ -15,6 +15,7 @@ from rarescore.errors import InputError, option, quoted
 from rarescore.inputs.checks import (
     CLUSTER,
     COMPLETE,
+    COUNT,
     LABEL,
     WEIGHT,
     Census,
@@ -64,6 +65,7 @@ def admit(
     direction: str = "higher",
     sample_weight: object = None,
     cluster: object = None,
+    count: object = None,
     missing: str = "error",
     classes: Sequence[Any] | None = None,
     labelled: bool = True,
@@ -76,7 +78,7 @@ def admit(
         raise InputError(f"{option('pos_label')} must be one label, not {pos_label!r}.")
     columns = {LABEL: labels} if labelled else {}
     columns |= {score_key(model): column for model, column in enumerate(scores)}
-    extras = {WEIGHT: sample_weight, CLUSTER: cluster}
+    extras = {WEIGHT: sample_weight, CLUSTER: cluster, COUNT: count}
     columns |= {key: column for key, column in extras.items() if column is not None}
 
     table: StoredColumns
@@ -101,8 +103,8 @@ def admit(
             "There is only one class left once the rows with missing values are dropped. "
             "Fill in the other class's values."
         )
-    dropped = census.rows - census.complete_rows
-    rows = Rows(table, census.complete_rows, (partial(equals, COMPLETE, True),) if dropped else ())
+    filters = (partial(equals, COMPLETE, True),) if census.left_out else ()
+    rows = Rows(table, census.complete_rows, filters, stored=census.rows - census.left_out)
     if not labelled:
         rows = rows.derive(LABEL, _no_positives)
     samples = [
@@ -113,11 +115,12 @@ def admit(
             n_positive=int(census.class_rows[1]),
             weight=WEIGHT if WEIGHT in columns else None,
             cluster=CLUSTER if CLUSTER in columns else None,
+            count=COUNT if COUNT in columns else None,
         )
         for model in range(len(scores))
     ]
     file = plain_name(origin.source.name) if origin.source else None
-    provenance = Provenance(checks.names, file, origin.paths, dropped, *pair)
+    provenance = Provenance(checks.names, file, origin.paths, census.dropped, *pair)
     return Admitted(samples, provenance, census.class_rows)
 
 

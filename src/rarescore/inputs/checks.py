@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rarescore.arrays import Array, Bools
+from rarescore.arrays import Array, Bools, Floats
 from rarescore.errors import InputError, option, quoted
 from rarescore.inputs.clusters import cluster_keys
 from rarescore.inputs.containers import Column
@@ -17,6 +17,10 @@ from rarescore.inputs.numbers import as_numbers, either
 
 # Keys of the checked columns. Each model's scores are under SCORE and its number.
 LABEL, SCORE, WEIGHT, CLUSTER, COMPLETE = "label", "score", "weight", "cluster", "complete"
+COUNT = "count"
+
+# Floats hold such totals exactly, with room to spare.
+MOST_COUNTED_ROWS = 10**13
 
 
 def score_key(model: int) -> str:
@@ -34,12 +38,18 @@ class Faults(NamedTuple):
 
 @dataclass
 class Census:
-    """`class_rows` counts complete rows: negatives then positives, or one entry a class."""
+    """`class_rows` counts complete rows: negatives then positives, or one entry a class.
+
+    `rows`, `left_out` and `faults` are of rows as stored. The others count each as often as its
+    count says.
+    """
 
     rows: int = 0
     class_rows: Any = 0
     labels: LabelCounts = field(default_factory=dict)
     faults: dict[tuple[str, str], Faults] = field(default_factory=dict)
+    left_out: int = 0
+    dropped: int = 0
 
     def note(self, fault: str, key: str, rows: Bools | None) -> None:
         if rows is not None and rows.any():
@@ -53,7 +63,10 @@ class Census:
         for kind, (rows, first) in later.faults.items():
             earlier = faults.get(kind, Faults(0, self.rows + first))
             faults[kind] = Faults(earlier.rows + rows, earlier.first)
-        return Census(self.rows + later.rows, self.class_rows + later.class_rows, labels, faults)
+        return Census(
+            self.rows + later.rows, self.class_rows + later.class_rows, labels, faults,
+            self.left_out + later.left_out, self.dropped + later.dropped,
+        )  # fmt: skip
 
     @property
     def complete_rows(self) -> int:
@@ -71,23 +84,38 @@ class Checks:
     def run(self, raw: Mapping[str, Column]) -> tuple[dict[str, Array], Census]:
         census = Census(rows=len(next(iter(raw.values())).values))
         columns, incomplete = {}, None
+        counts = absent = None
+        if COUNT in raw:
+            columns[COUNT], counts, incomplete = _read_counts(raw[COUNT], census)
+            absent = counts == 0
         for key, column in raw.items():
-            columns[key], missing = self._convert(key, column, census)
-            census.note("missing", key, missing)
-            incomplete = either(incomplete, missing)
+            if key != COUNT:
+                columns[key], missing = self._convert(key, column, census, counts)
+                if missing is not None and absent is not None:
+                    missing = missing & ~absent
+                census.note("missing", key, missing)
+                incomplete = either(incomplete, missing)
+        if incomplete is not None:
+            census.dropped = int((incomplete if counts is None else counts[incomplete]).sum())
+        incomplete = either(incomplete, absent)
         if incomplete is None:
             columns[COMPLETE] = np.broadcast_to(True, census.rows)
         else:
             columns[COMPLETE] = ~incomplete
-        census.class_rows = self._count_classes(columns, incomplete)
+            census.left_out = int(np.count_nonzero(incomplete))
+        census.class_rows = self._count_classes(columns, incomplete, counts)
         return columns, census
 
-    def _convert(self, key: str, column: Column, census: Census) -> tuple[Array, Bools | None]:
+    def _convert(
+        self, key: str, column: Column, census: Census, counts: Floats | None
+    ) -> tuple[Array, Bools | None]:
         if key == LABEL:
             if self.classes is None:
                 labels, missing, census.labels = self.rule.read(column)
             else:
                 labels, missing, census.labels = self.rule.read_classes(column, self.classes)
+            if counts is not None:
+                census.labels = self.rule.tabulate(column, counts)[3]
             return labels, missing
         if key == CLUSTER:
             return cluster_keys(column, trim=self.rule.in_file)
@@ -98,7 +126,14 @@ class Checks:
             census.note("infinite", key, (values == np.inf) & known)
         return values, missing
 
-    def _count_classes(self, columns: Mapping[str, Array], incomplete: Bools | None) -> Array:
+    def _count_classes(
+        self, columns: Mapping[str, Array], incomplete: Bools | None, counts: Floats | None
+    ) -> Array:
+        if counts is not None:
+            codes = columns[LABEL] + np.intp(1) if LABEL in columns else np.ones(len(counts), int)
+            classes = 2 if self.classes is None else len(self.classes)
+            totals = np.bincount(codes, counts * columns[COMPLETE], classes + 1)[1:]
+            return np.minimum(totals, MOST_COUNTED_ROWS + 1).astype(np.int64)
         if LABEL not in columns:
             return np.array([np.count_nonzero(columns[COMPLETE]), 0])
         labels = columns[LABEL] if incomplete is None else columns[LABEL][~incomplete]
@@ -138,11 +173,38 @@ class Checks:
             cure = (
                 f"Fill them in, or drop those rows with {option('missing', 'drop')}."
                 if fault == "missing"
+                else "Counts must be whole numbers, zero or more. For rows that were sampled, "
+                f"use {option('sample_weight')}."
+                if key == COUNT
                 else "Weights must be finite, and zero or more."
             )
             raise InputError(
                 f"Found {rows:,} {fault} {role_of(key)}{'s' if rows > 1 else ''}{column}, "
                 f"the first at {place}. {cure}"
             )
+        if census.complete_rows > MOST_COUNTED_ROWS:
+            raise InputError(
+                f"The counts add up to more than the limit of {MOST_COUNTED_ROWS:,} rows. "
+                "Check that the column holds numbers of rows."
+            )
+        if not census.complete_rows and not census.dropped:
+            raise InputError("There are no rows: every count is 0. Check the column of counts.")
         if not census.complete_rows:
             raise InputError("There are no rows left once those with missing values are dropped.")
+
+
+def _read_counts(column: Column, census: Census) -> tuple[Array, Floats, Bools | None]:
+    """The counts as given; as floats, with 1 for any that is at fault; and the missing rows."""
+    values, missing = as_numbers(column, "counts")
+    counts = values.astype(np.float64)
+    if missing is not None:
+        counts[missing] = 1
+    census.note("missing", COUNT, missing)
+    for fault, rows in (
+        ("negative", counts < 0),
+        ("infinite", counts == np.inf),
+        ("fractional", counts != np.floor(counts)),
+    ):
+        census.note(fault, COUNT, rows)
+        counts[rows] = 1
+    return values, np.minimum(counts, MOST_COUNTED_ROWS + 1), missing

@@ -79,7 +79,7 @@ class LabelRule(NamedTuple):
                 if first_is == second_is:
                     return np.full(len(is_second), first_is), None, counts
                 return is_second if second_is else ~is_second, None, counts
-        codes, names, missing, counts = self._tabulate(column)
+        codes, names, missing, counts = self.tabulate(column)
         positive = np.array([name in counts and self.is_positive(name) for name in names], bool)
         return positive.take(codes), missing, counts
 
@@ -87,7 +87,7 @@ class LabelRule(NamedTuple):
         self, column: Column, classes: Sequence[Any]
     ) -> tuple[Array, Bools | None, LabelCounts]:
         """As `read`, with each row's place among `classes`, or -1."""
-        codes, names, missing, counts = self._tabulate(column)
+        codes, names, missing, counts = self.tabulate(column)
         place = self.places(classes)
         places = np.array([place.get(self.meaning(name), -1) for name in names], np.int16)
         return places.take(codes), missing, counts
@@ -98,9 +98,11 @@ class LabelRule(NamedTuple):
         places = {label: code for label, code in numbers.items() if isinstance(label, int | float)}
         return places | {self.meaning(label): code for code, label in enumerate(classes)}
 
-    def _tabulate(self, column: Column) -> tuple[Array, list[Any], Bools | None, LabelCounts]:
+    def tabulate(
+        self, column: Column, repeats: Array | None = None
+    ) -> tuple[Array, list[Any], Bools | None, LabelCounts]:
         codes, names = encode(column)
-        rows = np.bincount(codes, minlength=len(names))
+        rows = np.bincount(codes, repeats, len(names))
         gaps = np.array([self.meaning(name) is None for name in names], bool)
         counts: LabelCounts = {}
         for code in np.flatnonzero(rows * ~gaps)[:_MOST_COUNTED]:

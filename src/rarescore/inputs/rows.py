@@ -73,7 +73,10 @@ class StoredColumns(Batches, Protocol):
 
 @dataclass(frozen=True)
 class Rows:
-    """A table, less the rows that `filters` leave out, plus `derived` columns."""
+    """A table, less the rows that `filters` leave out, plus `derived` columns.
+
+    `count` takes each row as often as its count says. They are held in at most `stored` rows.
+    """
 
     table: StoredColumns
     count: int
@@ -81,6 +84,7 @@ class Rows:
     derived: Mapping[str, Derive] = field(default_factory=dict)
     # The same rows, already filtered. Columns added later only line up with `table`.
     gathered: StoredColumns | None = None
+    stored: float = np.inf
 
     def reduce(self, work: Callable[[Batch], Result], merge: Merge, at_least: int = 0) -> Result:
         table, view = self._reading()

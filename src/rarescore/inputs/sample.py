@@ -72,7 +72,7 @@ class Answers(dict[Any, Any]):
 
 @dataclass(frozen=True)
 class Sample:
-    """`score`, `positive`, `weight` and `cluster` are keys of columns in `rows`.
+    """`score`, `positive`, `weight`, `cluster` and `count` are keys of columns in `rows`.
 
     With a stated prevalence, each negative's weight is multiplied by `negative_factor`.
     """
@@ -84,6 +84,7 @@ class Sample:
     positive: str = LABEL
     weight: str | None = None
     cluster: str | None = None
+    count: str | None = None
     negative_factor: float = 1.0
     stated_prevalence: float | None = None
     unseen_positive: float = 0.0  # a weight that one could have, which `weight` may not show

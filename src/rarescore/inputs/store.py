@@ -47,11 +47,10 @@ class Store:
 
     def snapshot(self) -> dict[str, Stored]:
         """The columns so far, which later batches leave alone."""
-        all_complete = self.census.complete_rows == self.census.rows
         return {
             key: parts.column(narrow=role_of(key) == SCORE)
             for key, parts in self._parts.items()
-            if key != COMPLETE or not all_complete
+            if key != COMPLETE or self.census.left_out
         }
 
 

@@ -42,6 +42,7 @@ def compare(
     sample_weight: Column | None = None,
     prevalence: float | None = None,
     cluster: Column | None = None,
+    count: Column | None = None,
     missing: Missing = "error",
 ) -> Comparison:
     """Evaluate two or more models on the same rows. Other keywords are those of `evaluate`.
@@ -69,7 +70,7 @@ def compare(
         )
     admitted = admit(
         y_true, list(columns.values()), data=data, pos_label=pos_label, direction=direction,
-        sample_weight=sample_weight, cluster=cluster, missing=missing,
+        sample_weight=sample_weight, cluster=cluster, count=count, missing=missing,
     )  # fmt: skip
     models = (Model.of(sample, admitted.provenance, prevalence) for sample in admitted.samples)
     return Comparison(Rivals(dict(zip(columns, models, strict=True))), Evaluation)

@@ -54,6 +54,7 @@ def evaluate(
     sample_weight: Column | None = None,
     prevalence: float | None = None,
     cluster: Column | None = None,
+    count: Column | None = None,
     missing: Missing = "error",
 ) -> Evaluation:
     """Evaluate one model's scores against the true classes.
@@ -69,6 +70,7 @@ def evaluate(
         sample_weight: How many rows of the population each row stands for.
         prevalence: The positives' share of the population, if the negatives were sampled.
         cluster: What rows that are not independent share, such as a customer.
+        count: How many identical rows each row stands for. The result is that of those rows.
         missing: "drop" to leave out rows with a missing value instead of raising.
 
     Returns:
@@ -84,7 +86,7 @@ def evaluate(
     """
     admitted = admit(
         y_true, [y_score], data=data, pos_label=pos_label, direction=direction,
-        sample_weight=sample_weight, cluster=cluster, missing=missing,
+        sample_weight=sample_weight, cluster=cluster, count=count, missing=missing,
     )  # fmt: skip
     return Evaluation(Model.of(admitted.samples[0], admitted.provenance, prevalence))
 

@@ -34,6 +34,7 @@ def evaluate_multiclass(
     sample_weight: Column | None = None,
     prevalence: Mapping[Any, float] | None = None,
     cluster: Column | None = None,
+    count: Column | None = None,
     missing: Missing = "error",
 ) -> Multiclass:
     """Evaluate one score a class. Other keywords are those of `evaluate`.
@@ -56,7 +57,7 @@ def evaluate_multiclass(
     """
     admitted, labels = admit_classes(
         y_true, y_scores, labels, data=data, direction=direction, sample_weight=sample_weight,
-        cluster=cluster, missing=missing,
+        cluster=cluster, count=count, missing=missing,
     )  # fmt: skip
     return Multiclass(Classes.of(admitted, labels, prevalence), Evaluation)
 

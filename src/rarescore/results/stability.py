@@ -33,6 +33,7 @@ def stability(
     direction: Direction = "higher",
     sample_weight: str | tuple[Column, Column] | None = None,
     cluster: str | tuple[Column, Column] | None = None,
+    count: str | tuple[Column, Column] | None = None,
     missing: Missing = "error",
 ) -> Stability:
     """Measure how far the scores have drifted. No labels are needed.
@@ -42,7 +43,7 @@ def stability(
             files or frames that have that column.
         bins: How many quantiles of the reference make the bins, unless the scores are grades.
         threshold, direction: The share of the scores that this threshold flags is watched too.
-        sample_weight, cluster: A column of both, or a (reference, current) tuple.
+        sample_weight, cluster, count: A column of both, or a (reference, current) tuple.
         missing: As in `evaluate`.
 
     Returns:
@@ -72,6 +73,7 @@ def stability(
             direction="lower",
             sample_weight=_own(sample_weight, place),
             cluster=_own(cluster, place),
+            count=_own(count, place),
             missing=missing,
             labelled=False,
         )
@@ -85,7 +87,7 @@ def _own(column: Any, place: int) -> Any:
         return column[place]
     if column is not None and not isinstance(column, str):
         raise InputError(
-            "Give weights or clusters as a column name, or a (reference, current) tuple."
+            "Give weights, clusters or counts as a column name, or a (reference, current) tuple."
         )
     return column
 
