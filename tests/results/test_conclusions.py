@@ -95,6 +95,7 @@ def test_too_few_sampled_negatives_put_the_range_first():
     ev = rs.evaluate(Y[kept], ODDS[kept], prevalence=0.001)
     assert "few_sampled_negatives" in codes(ev)
     assert "could be anywhere from" in ev.verdict
+    assert ev.interval("average_precision").low >= 0.001 / 2
     assert "few_sampled_negatives" not in codes(rs.evaluate(Y, ODDS, prevalence=0.02))
 
 

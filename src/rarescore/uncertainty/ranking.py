@@ -68,6 +68,7 @@ class Estimate(NamedTuple):
     null_scale: float = 0.0
     freedom: float = np.inf
     measured: float = 0.0
+    floor: float = 0.0
 
     def limits(self, tail: float) -> tuple[float, float]:
         from scipy.special import kolmogi
@@ -77,7 +78,7 @@ class Estimate(NamedTuple):
         low, high = self.lower.quantile(tail, more), self.upper.quantile(1 - tail, more)
         if self.null_scale and self.value <= self.null_scale * widened**0.5 * kolmogi(2 * tail):
             low = 0.0
-        return min(low, self.value), max(high, self.value)
+        return min(max(low, self.floor), self.value), max(high, self.value)
 
     def interval(self, level: float) -> Interval:
         return Interval(self.value, *self.limits(tail_of(level)), level, METHOD)
@@ -112,6 +113,8 @@ def estimates(sample: Sample, values: dict[str, float]) -> Plan[dict[str, Estima
             estimate = _of_ks(value, variance, steps, evidence, against, in_favour)
         else:
             estimate = _of_precision(value, variance, steps, sizes, low_positives, top_positives)
+            # Even the worst ranking has half the prevalence, where that is known.
+            estimate = estimate._replace(floor=(sample.stated_prevalence or 0) / 2)
         made[name] = estimate._replace(freedom=sizes.freedom, measured=variance)
     return made
 
