@@ -6,7 +6,7 @@ import os
 import sys
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -21,6 +21,9 @@ _STREAM_ROWS = 1 << 19
 
 def open_source(data: Any, *, borrow: bool = False) -> Source:
     """Unless `borrow`, later changes to a frame do not reach the source, or are refused."""
+    is_ours = type(data).__module__.startswith("rarescore.")
+    if is_ours and hasattr(data, "batches") and hasattr(data, "columns"):
+        return cast(Source, data)
     library = library_of(data)
     if library == "pandas" and hasattr(data, "columns"):
         # From pandas 3, writing to a frame copies first, which leaves these columns alone.
@@ -54,8 +57,6 @@ def open_source(data: Any, *, borrow: bool = False) -> Source:
         data = File(data)
     if isinstance(data, File):
         return FileSource(data)
-    if isinstance(data, FileSource):
-        return data
     raise InputError(
         f"data= cannot be a {type(data).__name__}. Give a path, a dict of columns, or a pandas, "
         "Polars, Arrow or Spark frame."

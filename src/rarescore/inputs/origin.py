@@ -26,11 +26,15 @@ class Origin:
 
     @property
     def streamed(self) -> bool:
+        return getattr(self.source, "streamed", self._comes_in_batches)
+
+    @property
+    def _comes_in_batches(self) -> bool:
         return self.source is not None and not isinstance(self.source, Frame)
 
     @property
     def in_file(self) -> bool:
-        return hasattr(self.source, "paths")
+        return getattr(self.source, "in_file", False)
 
     @property
     def paths(self) -> tuple[Path, ...]:
@@ -38,7 +42,7 @@ class Origin:
 
     @property
     def hint(self) -> str:
-        return getattr(self.source, "encoding_hint", "")
+        return getattr(self.source, "hint", getattr(self.source, "encoding_hint", ""))
 
     @property
     def day_first(self) -> bool | None:
@@ -70,7 +74,9 @@ class Origin:
         """Yield the columns side by side: whole where they are in memory, else in batches."""
         found = {key: self.values_of(column) for key, column in columns.items()}
         named = {
-            key: name for key, name in found.items() if self.streamed and isinstance(name, str)
+            key: name
+            for key, name in found.items()
+            if self._comes_in_batches and isinstance(name, str)
         }
         whole = {key: as_column(found[key], what[key]) for key in found if key not in named}
         lengths = {key: len(column.values) for key, column in whole.items()}

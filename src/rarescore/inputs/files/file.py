@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import os
-from dataclasses import KW_ONLY, dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import KW_ONLY, dataclass, field
+from typing import Any
 
 from rarescore.errors import InputError, option, quoted
 
@@ -19,6 +21,8 @@ class File:
         header: False if no row names the columns. They are then "1", "2", ...
         decimal: "." or ",", for numbers such as 1,234 that could be read either way.
         day_first: Whether 01/02/2024 is in February.
+        where: Keeps the rows whose column equals a value, or any of a list: {"sample": "test"}.
+        na_values: Further codes for a missing value, such as [-99, "unknown"], in every column.
     """
 
     path: str | os.PathLike[str]
@@ -28,6 +32,8 @@ class File:
     header: bool = True
     decimal: str | None = None
     day_first: bool | None = None
+    where: Mapping[str, object] | None = field(default=None, hash=False)
+    na_values: Iterable[object] | float | None = field(default=None, hash=False)
 
     def __post_init__(self) -> None:
         if not isinstance(self.path, str | os.PathLike):
@@ -36,6 +42,7 @@ class File:
             raise InputError(f'{option("decimal")} takes "." or ",", not {quoted(self.decimal)}.')
         if not isinstance(self.header, bool):
             raise InputError(f"{option('header')} takes True or False, not {quoted(self.header)}.")
+        self._settle_selection()
         if self.encoding is not None:
             try:
                 "".encode(self.encoding)
@@ -44,3 +51,38 @@ class File:
                     f"{quoted(self.encoding)} is not a text encoding. {option('encoding')} takes "
                     "names such as utf-8, utf-16, cp1252, big5 and gbk."
                 ) from None
+
+    def _settle_selection(self) -> None:
+        """Keep copies: a column read later must see the same rows, whatever the caller changes."""
+        if self.na_values is not None:
+            object.__setattr__(self, "na_values", _plain_values("na_values", self.na_values))
+        if self.where is None:
+            return
+        if not isinstance(self.where, Mapping):
+            raise InputError(
+                f'{option("where")} takes columns and their values, as in {{"sample": "test"}}, '
+                f"not {quoted(self.where)}."
+            )
+        where = {}
+        for name, given in self.where.items():
+            if not (values := _plain_values("where", given)):
+                raise InputError(f"{option('where')} has no value for {quoted(name)}. Give one.")
+            where[name] = values if _is_several(given) else given
+        object.__setattr__(self, "where", where)
+
+
+def as_list(given: Any) -> list[Any]:
+    return list(given) if _is_several(given) else [given]
+
+
+def _is_several(given: object) -> bool:
+    return isinstance(given, Iterable) and not isinstance(given, str | bytes)
+
+
+def _plain_values(keyword: str, given: object) -> list[Any]:
+    values = as_list(given)
+    if isinstance(given, Mapping) or any(_is_several(each) or callable(each) for each in values):
+        raise InputError(
+            f"{option(keyword)} takes a value or a list of values, not {quoted(given)}."
+        )
+    return values

@@ -12,13 +12,20 @@ from typing import Any
 import pyarrow as pa
 
 from rarescore.errors import InputError
-from rarescore.inputs.files.columns import BatchContext, CategoryColumn, NumberColumn, StoredColumn
-from rarescore.inputs.files.file import File
+from rarescore.inputs.files.columns import BatchContext, NumberColumn, StoredColumn
+from rarescore.inputs.files.file import File, as_list
 from rarescore.inputs.files.finding import find_parts
 from rarescore.inputs.files.formats import open_reader
 from rarescore.inputs.files.parts import CopiedPart, Part, shown
 from rarescore.inputs.files.reader import Reader
-from rarescore.inputs.source import Wanted, listed
+from rarescore.inputs.files.selection import (
+    Condition,
+    SelectedCategories,
+    SelectedCells,
+    SelectedNumbers,
+    Selection,
+)
+from rarescore.inputs.source import Wanted, find_column, listed
 
 PREVIEW_ROWS = 10_000
 
@@ -26,8 +33,11 @@ PREVIEW_ROWS = 10_000
 class FileSource:
     """A `Source` that reads its files afresh on every pass, and refuses ones that changed.
 
-    Its pickle holds where the files are and nothing of what is in them.
+    Its pickle holds where the files are and nothing of what is in them. `where` is the file's
+    filter by the columns' own names. After a whole pass, `left_out` has the rows that it left out.
     """
+
+    in_file = True
 
     def __init__(self, file: File) -> None:
         self.file = file
@@ -41,9 +51,18 @@ class FileSource:
             part.path for part in self._parts if not isinstance(part, CopiedPart)
         )
         self._check_same_columns()
+        self.left_out: dict[str, int] = {}
+        self.where: dict[str, object] = {}
+        for asked, values in (file.where or {}).items():
+            name = find_column(asked, self.columns, hint=self.encoding_hint)
+            is_repeated = name in self.where
+            self.where[name] = (
+                as_list(self.where[name]) + as_list(values) if is_repeated else values
+            )
 
     def __getstate__(self) -> dict[str, Any]:
-        return {key: vars(self)[key] for key in ("file", "name", "paths", "_parts")}
+        kept = ("file", "name", "paths", "where", "left_out", "_parts")
+        return {key: vars(self)[key] for key in kept}
 
     @cached_property
     def _opened(self) -> list[tuple[Part, Reader]]:
@@ -66,7 +85,7 @@ class FileSource:
     def n_rows(self) -> int | None:
         """None unless the files state it."""
         counts = [reader.n_rows for _, reader in self._opened]
-        return None if None in counts else sum(filter(None, counts))
+        return None if None in counts or self.where else sum(filter(None, counts))
 
     @property
     def encoding_hint(self) -> str:
@@ -76,11 +95,13 @@ class FileSource:
     def batches(self, wanted: Sequence[Wanted]) -> Iterator[list[pa.Array]]:
         return self._read([self._column(name, kind) for name, kind in wanted])
 
-    def _column(self, name: str, kind: str) -> StoredColumn:
-        types = {r.stored_type(name) if name in r.names else None for _, r in self._opened}
+    def _column(self, name: str, kind: str) -> SelectedCells:
         if kind == "number":
-            return NumberColumn(name, self.file.decimal, types)
-        return CategoryColumn(name, types)
+            return SelectedNumbers(name, self.file.decimal, self._types(name))
+        return SelectedCategories(name, self._types(name))
+
+    def _types(self, name: str) -> set[pa.DataType | None]:
+        return {r.stored_type(name) if name in r.names else None for _, r in self._opened}
 
     def preview(self) -> dict[str, pa.Array]:
         """The first rows of each column: numbers where all of them are, else as stored.
@@ -90,7 +111,7 @@ class FileSource:
         common = {n for p, r in self._opened for n in (*r.common_names(), *p.folder_values)}
         names = [name for name in dict.fromkeys(self.columns) if name in common]
         batches, n_rows = [], 0
-        for batch in self._read([StoredColumn(name) for name in names]) if names else ():
+        for batch in self._read([SelectedCells(name) for name in names]) if names else ():
             batches.append([cells[: PREVIEW_ROWS - n_rows] for cells in batch])
             n_rows += len(batch[0])
             if n_rows >= PREVIEW_ROWS:
@@ -115,16 +136,23 @@ class FileSource:
                 return NumberColumn(name, decimal).convert(cells, BatchContext(str))
         return cells.dictionary_decode() if pa.types.is_dictionary(cells.type) else cells
 
-    def _read(self, columns: Sequence[StoredColumn]) -> Iterator[list[pa.Array]]:
+    def _read(self, columns: Sequence[SelectedCells]) -> Iterator[list[pa.Array]]:
+        conditions = [Condition(name, self._types(name), self.where[name]) for name in self.where]
+        codes = self.file.na_values
+        selection = Selection(conditions, [] if codes is None else as_list(codes))
+        for column in columns:
+            column.selection = selection
         for part, reader in self._opened:
             part.check_unchanged()
             try:
-                yield from _read_part(part, reader, columns)
+                yield from _read_part(part, reader, columns, selection)
             except InputError:
                 # A file that is being rewritten looks damaged.
                 part.check_unchanged()
                 raise
             part.check_unchanged()
+        selection.check_whole()
+        self.left_out = {"where": selection.n_left_out} if conditions else {}
 
     def _check_same_columns(self) -> None:
         if not self.columns:
@@ -146,16 +174,35 @@ def _names(part: Part, reader: Reader) -> list[str]:
 
 
 def _read_part(
-    part: Part, reader: Reader, columns: Sequence[StoredColumn]
+    part: Part, reader: Reader, columns: Sequence[StoredColumn], selection: Selection
 ) -> Iterator[list[pa.Array]]:
     from_folders = part.folder_values.keys() - reader.names
-    stored = [column for column in columns if column.name not in from_folders]
+
+    def from_folder(column: StoredColumn, n_rows: int) -> pa.Array:
+        cells = pa.repeat(part.folder_values[column.name], n_rows)
+        return column.convert(cells, BatchContext(lambda _: part.name))
+
+    on_cells = [each for each in selection.conditions if each.name not in from_folders]
+    on_folders = [each for each in selection.conditions if each.name in from_folders]
+    is_kept = selection.keeps_part([from_folder(each, 1) for each in on_folders])
+    if not is_kept:
+        # The other conditions still have to learn which values there are.
+        if reader.n_rows is not None and not on_cells:
+            selection.leave_out(reader.n_rows)
+            return
+        columns = []
+    stored = [*on_cells, *(column for column in columns if column.name not in from_folders)]
     # With only folder columns wanted, some stored column must still give the number of rows.
     for batch in reader.read(stored or [StoredColumn(next(iter(reader.names), ""))]):
-        arrays = dict(zip(stored, batch, strict=False))
-        for column in columns:
-            if column not in arrays:
-                cells = pa.repeat(part.folder_values[column.name], len(batch[0]))
-                arrays[column] = column.convert(cells, BatchContext(lambda _: part.name))
-        if len(batch[0]):
-            yield [arrays[column] for column in columns]
+        arrays, n_rows = dict(zip(stored, batch, strict=False)), len(batch[0])
+        if not is_kept:
+            selection.leave_out(n_rows)
+            continue
+        kept = selection.kept(
+            {
+                each: arrays[each] if each in arrays else from_folder(each, n_rows)
+                for each in columns
+            }
+        )
+        if len(kept[0]):
+            yield kept
