@@ -82,17 +82,18 @@ def costs_of(sample: Sample, cost_fp: object, cost_fn: object) -> Costs | None:
 
 class UnpricedRows(Question[int]):
     def of_batch(self, sample: Sample, batch: Batch) -> int:
-        return batch.size - int(np.count_nonzero((batch[_PRICES] >= 0) & (batch[_PRICES] < np.inf)))
+        return sample.rows_among(batch, ~((batch[_PRICES] >= 0) & (batch[_PRICES] < np.inf)))
 
 
 class AmountSums(Question[Floats]):
     """The sum of `cost_fn` over every row that has one, and of its squares."""
 
     def of_batch(self, sample: Sample, batch: Batch) -> Floats:
-        amounts = batch["cost_fn"]
+        amounts, counts = batch["cost_fn"], sample.counts(batch)
         if not 0 <= amounts.min(initial=0) <= amounts.max(initial=0) < np.inf:
-            amounts = amounts[(amounts >= 0) & (amounts < np.inf)]
-        return np.array([amounts.sum(), dot(amounts, amounts)])
+            amounts = np.where((amounts >= 0) & (amounts < np.inf), amounts, 0.0)
+        totals = amounts if counts is None else amounts * counts
+        return np.array([totals.sum(), dot(totals, amounts)])
 
 
 def _row_prices(positive: str, flat: tuple[str, ...], batch: Batch) -> Floats:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from rarescore.errors import InputError, quoted
-from rarescore.inputs.checks import SCORE, WEIGHT, role_of
+from rarescore.inputs.checks import COUNT, SCORE, WEIGHT, role_of
 from rarescore.inputs.containers import Column, IndexDigest, as_column, common_index, pandas_index
 from rarescore.inputs.frames import Frame, LeftBehind
 from rarescore.inputs.source import Source, Wanted, find_column
@@ -85,7 +85,9 @@ class Origin:
             yield whole
             return
         wanted = [
-            Wanted(name, "number" if role_of(key) in (SCORE, WEIGHT, NUMBERS) else "category")
+            Wanted(
+                name, "number" if role_of(key) in (SCORE, WEIGHT, COUNT, NUMBERS) else "category"
+            )
             for key, name in named.items()
         ]
         done = 0

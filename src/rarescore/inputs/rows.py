@@ -86,6 +86,11 @@ class Rows:
     gathered: StoredColumns | None = None
     stored: float = np.inf
 
+    @property
+    def size(self) -> int:
+        """The most rows that a pass has to read."""
+        return int(min(self.count, self.stored))
+
     def reduce(self, work: Callable[[Batch], Result], merge: Merge, at_least: int = 0) -> Result:
         table, view = self._reading()
         return table.reduce(lambda batch: work(view(batch)), merge, at_least)

@@ -74,6 +74,9 @@ class Answers(dict[Any, Any]):
 class Sample:
     """`score`, `positive`, `weight`, `cluster` and `count` are keys of columns in `rows`.
 
+    A stored row has the weight of all the copies that its count stands for, so sums of weights need
+    no more care. Sums of squares and numbers of rows do: see `squared` and `rows_among`.
+
     With a stated prevalence, each negative's weight is multiplied by `negative_factor`.
     """
 
@@ -108,14 +111,43 @@ class Sample:
         """Every row weighs 1 in the population, so totals are whole numbers."""
         return self.weight is None and self.negative_factor == 1
 
+    @property
+    def has_weights(self) -> bool:
+        """Stored rows may differ in their given weight, by a weight or a count."""
+        return self.weight is not None or self.count is not None
+
     def scores(self, batch: Batch) -> Array:
         return self.scale.oriented(batch[self.score])
 
     def positives(self, batch: Batch) -> Bools:
         return batch[self.positive]
 
-    def given_weights(self, batch: Batch) -> Floats | None:
+    def counts(self, batch: Batch) -> Floats | None:
+        return None if self.count is None else np.asarray(batch[self.count], np.float64)
+
+    def rows_among(self, batch: Batch, chosen: Bools) -> int:
+        counts = self.counts(batch)
+        return int(np.count_nonzero(chosen) if counts is None else counts[chosen].sum())
+
+    def squared(self, batch: Batch, totals: Floats) -> Floats:
+        """The sum of squares over each row's copies, which share its total equally."""
+        counts = self.counts(batch)
+        return totals**2 if counts is None else totals**2 / counts
+
+    def sum_of_squares(self, batch: Batch, totals: Floats) -> Floats:
+        """The same, summed along the last axis."""
+        counts = self.counts(batch)
+        return np.einsum("...i,...i->...", totals, totals if counts is None else totals / counts)
+
+    def weights_of_one(self, batch: Batch) -> Floats | None:
+        """The given weight of one copy of each row."""
         return None if self.weight is None else np.asarray(batch[self.weight], np.float64)
+
+    def given_weights(self, batch: Batch) -> Floats | None:
+        weights, counts = self.weights_of_one(batch), self.counts(batch)
+        if weights is None or counts is None:
+            return counts if weights is None else weights
+        return weights * counts
 
     def weights(self, batch: Batch) -> Floats:
         """Each row's weight in the population."""

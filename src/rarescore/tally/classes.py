@@ -55,7 +55,8 @@ class ClassConfusion(Question[Array]):
     def of_batch(self, sample: Sample, batch: Batch) -> Array:
         count = len(self.samples)
         places = batch[LABEL].astype(np.intp) * count + predicted_classes(self.samples, batch)
-        return np.bincount(places, sample.given_weights(batch), count**2).reshape(count, count)
+        totals = np.bincount(places, sample.given_weights(batch), count**2).reshape(count, count)
+        return totals.astype(np.int64, copy=False) if sample.weight is None else totals
 
 
 @dataclass(frozen=True)

@@ -45,16 +45,6 @@ def pooled_groups(column: str, most: int = MOST_GROUPS) -> Groups:
     return Groups(lambda batch: batch[column].view(np.int64) & (size - 1), size)
 
 
-def resampling_groups(sample: Sample, most: int, seed: int) -> Groups:
-    """Groups to draw in place of rows: the clusters, or else rows pooled at random."""
-    if sample.cluster is not None:
-        return cluster_groups(sample, most)
-    return Groups(
-        lambda batch: np.random.default_rng([seed, batch.seed]).integers(most, size=batch.size),
-        most,
-    )
-
-
 @dataclass(frozen=True)
 class ClusterKeys(Question[Array]):
     """The ascending distinct keys, or just enough of them to show that there are too many."""
@@ -203,12 +193,14 @@ class WeightSums(Question[Sums]):
 
     def of_batch(self, sample: Sample, batch: Batch) -> Sums:
         scores, positive = sample.scores(batch), sample.positives(batch)
-        weights = sample.given_weights(batch)
+        weights, counts = sample.weights_of_one(batch), sample.counts(batch)
         assert weights is not None
         places, held = 2 * self.locate(scores) + positive, weights > 0
+        summed = weights if counts is None else weights * counts
+        copies = (None if held.all() else held) if counts is None else counts * held
         totals, squares, rows = (
             np.bincount(places, each, 2 * self.n_cells).reshape(-1, 2).astype(np.float64)
-            for each in (weights, weights**2, None if held.all() else held)
+            for each in (summed, summed * weights, copies)
         )
         positives, kept = weights[positive & held], ~positive & held
         extremes = (0.0, 0), (np.inf, 0)
@@ -218,7 +210,8 @@ class WeightSums(Question[Sums]):
                 (most, scores[negatives == most].max()),
                 (least, scores[negatives == least].min()),
             )
-        of_positives = (positives**3).sum(), positives.max(initial=0), positives.min(initial=np.inf)
+        cubes = positives**3 if counts is None else positives**3 * counts[positive & held]
+        of_positives = cubes.sum(), positives.max(initial=0), positives.min(initial=np.inf)
         return Sums(totals, squares, rows, *of_positives, *extremes)
 
     def merge(self, first: Sums, second: Sums) -> Sums:

@@ -149,10 +149,10 @@ class NegativesInTree(NegativesSorted):
 
     def of_batch(self, sample: Sample, batch: Batch) -> Array:
         scores, positive = sample.scores(batch), sample.positives(batch)
-        if sample.weight is None and len(self.cuts) > _CUTS_IN_CACHE:
+        if not sample.has_weights and len(self.cuts) > _CUTS_IN_CACHE:
             scores = Ranked.of(scores, ~positive).scores
             positive = np.zeros(len(scores), bool)
-        dtype = np.uint32 if sample.weight is None and sample.rows.count < 2**32 else np.float64
+        dtype = np.float64 if sample.has_weights or sample.rows.count >= 2**32 else np.uint32
         return self.tree.count(scores, positive, sample.given_weights(batch), dtype)
 
     def merge(self, first: Array, second: Array) -> Array:

@@ -17,8 +17,9 @@ class WholeColumns(Question[list[list[Array]]]):
     """Each batch's scores and, if it has weights, those and its labels."""
 
     def of_batch(self, sample: Sample, batch: Batch) -> list[list[Array]]:
-        others = [] if sample.weight is None else [sample.positive, sample.weight]
-        return [[batch[key] for key in (sample.score, *others)]]
+        weights = sample.given_weights(batch)
+        others = [] if weights is None else [sample.positives(batch), weights]
+        return [[batch[sample.score], *others]]
 
     def batches(self, sample: Sample) -> tuple[Batches, int]:
         return sample.rows, 1 << 23
@@ -28,7 +29,7 @@ def counts_at_every_score(sample: Sample) -> tuple[Array, Floats, Floats]:
     """The descending scores, and the positives and negatives at or above each."""
     scores, *others = map(np.concatenate, zip(*run(ask(sample, WholeColumns())), strict=True))
     if others:
-        return _weighted(others[0], scores, others[1].astype(np.float64))
+        return _weighted(others[0], scores, others[1])
     cuts, at_cut = positive_scores(sample)
     ascending, rows = distinct(scores)
     runs = np.diff(ascending.searchsorted(cuts), prepend=-1, append=len(ascending) - 1)

@@ -33,8 +33,13 @@ class ScoreExtent(Question[list[Extent]]):
         low, high = scores.min().item(), scores.max().item()
         hard = {low, high} <= {0, 1} and np.count_nonzero(scores) == np.count_nonzero(scores == 1)
         may_be_certain = 0 <= low <= high <= 1 and (low == 0 or high == 1)
-        wrong = np.count_nonzero(scores == ~sample.positives(batch)[kept]) if may_be_certain else 0
-        return [Extent(low, high, bool(hard), int(wrong))]
+        wrong = 0
+        if may_be_certain:
+            is_wrong = batch[sample.score] == ~sample.positives(batch)
+            wrong = sample.rows_among(
+                batch, is_wrong if weights is None else is_wrong & (weights > 0)
+            )
+        return [Extent(low, high, bool(hard), wrong)]
 
 
 def extent(sample: Sample) -> Plan[Extent]:

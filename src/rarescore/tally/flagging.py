@@ -23,7 +23,7 @@ class Flagged(Question[Array]):
 
     def of_batch(self, sample: Sample, batch: Batch) -> Array:
         flagged, positive = sample.scores(batch) >= self.cut, sample.positives(batch)
-        if sample.weight is not None:
+        if sample.has_weights:
             places = 2 * (~flagged).view(np.uint8) + positive
             return np.bincount(places, sample.given_weights(batch), 4)
         tp, n_flagged = np.count_nonzero(flagged & positive), np.count_nonzero(flagged)

@@ -38,10 +38,10 @@ class SquaredInfluence(Question[Floats]):
 
     def of_batch(self, sample: Sample, batch: Batch) -> Floats:
         values = self.influence(batch)
-        if not sample.counts_rows:
+        if sample.has_weights or not sample.counts_rows:
             values *= sample.weights(batch)
         if self.groups is None:
-            return _sums_of_squares(values)
+            return sample.sum_of_squares(batch, values)
         group = self.groups.of(batch)
         return np.array([np.bincount(group, row, self.groups.size) for row in values])
 
@@ -49,7 +49,7 @@ class SquaredInfluence(Question[Floats]):
 def summed_squares(sample: Sample, influence: RowInfluence) -> Plan[Floats]:
     groups = None if sample.cluster is None else cluster_groups(sample)
     found = yield from ask(sample, SquaredInfluence(influence, groups))
-    return found if groups is None else _sums_of_squares(found)
+    return found if groups is None else np.einsum("ij,ij->i", found, found)
 
 
 def variances(terms: Sequence[Influence]) -> Plan[Floats]:
@@ -87,7 +87,3 @@ def _of_rows(terms: Sequence[Influence], class_factors: Floats) -> RowInfluence:
         return total
 
     return of_rows
-
-
-def _sums_of_squares(values: Floats) -> Floats:
-    return np.einsum("ij,ij->i", values, values)

@@ -49,8 +49,8 @@ class Residuals(Question[Floats]):
     def of_batch(self, sample: Sample, batch: Batch) -> Floats:
         risks = batch[sample.score].clip(0, 1).astype(np.float64, copy=False)
         plain, implied = sample.positives(batch) - risks, risks * (1 - risks)
-        if not sample.counts_rows:
-            weights, given = sample.weights(batch), sample.given_weights(batch)
+        if sample.has_weights or not sample.counts_rows:
+            weights, given = sample.weights(batch), sample.weights_of_one(batch)
             plain *= weights
             implied *= weights if given is None else weights * given
         variances = implied.sum(), np.einsum("i,i,i->", implied, risks, risks)
@@ -58,7 +58,8 @@ class Residuals(Question[Floats]):
         sums = []
         for values, variance in zip((plain, plain * risks), variances, strict=True):
             by_group: Any = np.bincount(group, values, self.groups.size) if self.groups else ()
-            sums.append(np.r_[values.sum(), variance, dot(values, values), by_group])
+            squares = sample.sum_of_squares(batch, values)
+            sums.append(np.r_[values.sum(), variance, squares, by_group])
         return np.array(sums)
 
 

@@ -101,7 +101,7 @@ class RankedQuestion(Question[Answer]):
         """Of the positives, then the negatives."""
 
     def of_batch(self, sample: Sample, batch: Batch) -> Answer:
-        weighted = sample.weight is not None
+        weighted = sample.has_weights
         return self.of_classes(
             *(Ranked(batch[side], batch[f"{side} running"] if weighted else None) for side in "+-")
         )
@@ -109,11 +109,11 @@ class RankedQuestion(Question[Answer]):
     def batches(self, sample: Sample) -> tuple[Batches, int]:
         if sample.answers.ranked is None:
             at_least = max(
-                ROWS_PER_CUT * sample.n_positive, min(sample.rows.count // 8, _ROWS_PER_BATCH)
+                ROWS_PER_CUT * sample.n_positive, min(sample.rows.size // 8, _ROWS_PER_BATCH)
             )
             sample.answers.ranked = sample.rows.prepared(partial(_rank, sample), at_least)
         # Those batches are already cut, so their size only says whether threads would pay.
-        return sample.answers.ranked, _ROWS_PER_BATCH * (sample.rows.count > _ROWS_PER_BATCH)
+        return sample.answers.ranked, _ROWS_PER_BATCH * (sample.rows.size > _ROWS_PER_BATCH)
 
 
 def _rank(sample: Sample, batch: Batch) -> dict[str, Array]:

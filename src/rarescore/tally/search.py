@@ -26,8 +26,8 @@ def is_worth_compiling(sample: Sample) -> bool:
     """Depends on the input alone: the two searches add weights in different orders."""
     if sample.scale.dtype.itemsize > 8:
         return False
-    if not sample.is_plain:
-        return 4 * sample.rows.count >= COMPILE_FROM
+    if sample.has_weights or sample.cluster is not None:
+        return 4 * sample.rows.size >= COMPILE_FROM
     work = sample.rows.count + 6 * sample.n_positive
     return work >= (COMPILE_FROM_IN_A_COMMAND if on_command_line.get() else COMPILE_FROM)
 

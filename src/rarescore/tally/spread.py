@@ -84,7 +84,7 @@ class SquaredWeights(Question[Array]):
 
     def of_batch(self, sample: Sample, batch: Batch) -> Array:
         places = 2 * self.locate(sample.scores(batch)) + sample.positives(batch)
-        return np.bincount(places, sample.weights(batch) ** 2, 2 * self.n_cells)
+        return np.bincount(places, sample.squared(batch, sample.weights(batch)), 2 * self.n_cells)
 
 
 def squared_weights(sample: Sample, cells: Cells) -> Plan[Floats]:

@@ -10,10 +10,9 @@ from rarescore.arrays import Floats, Numbers
 from rarescore.inputs.sample import Sample
 from rarescore.measures.influence import thinned
 from rarescore.options import checked_count
-from rarescore.tally.clusters import resampling_groups
 from rarescore.tally.counting import tally_of
 from rarescore.tally.planner import run
-from rarescore.tally.spread import group_totals
+from rarescore.tally.pooling import resampling_totals
 from rarescore.tally.tally import Cells, Tally
 from rarescore.uncertainty.interval import Interval, tail_of
 
@@ -35,8 +34,8 @@ class Resampler:
         self._random = np.random.default_rng(seed)
         self._table = None
         if paired or not sample.is_plain:
-            groups = resampling_groups(sample, _MOST_GROUPS, seed)
-            self._table = _summable_exactly(run(group_totals(sample, cells.cuts, groups)))
+            totals = run(resampling_totals(sample, cells.cuts, _MOST_GROUPS, seed))
+            self._table = _summable_exactly(totals)
 
     def bootstrap(self, count: int) -> Cells:
         if self._table is None:

@@ -41,7 +41,7 @@ class MissedPositive(Question[Floats]):
     def of_batch(self, sample: Sample, batch: Batch) -> Floats:
         columns = {sample.score: batch[sample.score], sample.positive: np.ones(batch.size, bool)}
         squares = _influence(sample, self.fits, Batch(columns.__getitem__, batch.size)) ** 2
-        weights = sample.weights(batch) ** 2 * batch[sample.score]
+        weights = sample.squared(batch, sample.weights(batch)) * batch[sample.score]
         return np.append(np.einsum("ij,j->i", squares, weights), weights.sum())
 
 
