@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from datetime import date
+from datetime import date, timedelta
+from unicodedata import normalize
 
 import numpy as np
 import numpy.typing as npt
@@ -57,12 +58,21 @@ _CLEAR_SPELLINGS = [
 ]
 _EITHER_ORDER = rf"(\d\d?)([-/. ]) ?(\d\d?)\2 ?{_ANY_YEAR}"
 
+# A spreadsheet's serial numbers, for 1980 to 2099. SAS, Stata and R count days from 1960 and 1970,
+# so their dates are smaller numbers, which must not pass for these.
+_SERIALS = range(29_221, 73_051)
+_SERIAL_ZERO = date(1899, 12, 30)
+_SERIAL = r"^(\d{5})(?:[.,]\d+)?$"
+
 
 def without_time(values: pa.Array) -> pa.Array:
     """Cut off the time of day, so that a column has few distinct values left to parse."""
     kind = values.type
     if pa.types.is_timestamp(kind):
         return values.cast(pa.date32())
+    if kind in (pa.float32(), pa.float64()):
+        least = pc.min(values).as_py() or 0
+        return pc.floor(values) if _SERIALS.start <= least < _SERIALS.stop else values
     if kind in (pa.binary(), pa.large_binary()):
         with suppress(pa.ArrowInvalid):
             return without_time(values.cast(pa.large_string()))
@@ -72,6 +82,8 @@ def without_time(values: pa.Array) -> pa.Array:
         pc.all(pc.match_substring_regex(some, _ISO_DAY)).as_py() for some in (values[:9], values)
     ):
         return pc.utf8_slice_codeunits(values, 0, 10)
+    if pc.any(pc.match_substring_regex(values[:100], _SERIAL)).as_py():
+        values = pc.replace_substring_regex(values, _SERIAL, r"\1")
     if pc.any(pc.match_substring_regex(values, "[A-Za-z]{3}")).as_py():
         for pattern, replacement in _BEFORE_CUTTING.items():
             if pc.any(pc.match_substring_regex(values, pattern)).as_py():
@@ -89,7 +101,7 @@ def parse_days(
     if all(isinstance(value, date) for value in distinct):
         return np.array(distinct, dtype="datetime64[D]")
     # A column of 20240131 turns to floats wherever pandas meets a gap in it.
-    texts = [str(value).strip().removesuffix(".0") for value in distinct]
+    texts = [normalize("NFKC", str(value)).strip().removesuffix(".0") for value in distinct]
     if day_first is None:
         day_first = _is_day_first(texts, name)
     days = [_day(text.lower(), day_first) for text in texts]
@@ -124,6 +136,8 @@ def _day(text: str, day_first: bool) -> date | None:
     if match := re.fullmatch(_EITHER_ORDER, text):
         day, month = (match[1], match[3]) if day_first else (match[3], match[1])
         return _date(match["year"], month, day)
+    if match := re.match(_SERIAL, text):
+        return _SERIAL_ZERO + timedelta(int(match[1])) if int(match[1]) in _SERIALS else None
     for spelling in _CLEAR_SPELLINGS:
         if match := re.fullmatch(spelling, text):
             return _date(**{field: value for field, value in match.groupdict().items() if value})
@@ -143,8 +157,11 @@ def _date(year: str, month: str = "1", day: str = "1", quarter: str = "1") -> da
 def _not_a_date(text: str, name: str, day_first: bool) -> InputError:
     if _day(text, not day_first):
         cure = f"It is one with {option('day_first', not day_first)}."
-    elif re.fullmatch(r"\d{5}(\.\d+)?", text):
-        cure = "If it is a spreadsheet's serial number, format the column as dates and save again."
+    elif re.match(_SERIAL, text):
+        cure = (
+            "A spreadsheet's serial numbers are read for 1980 to 2099 only. If it counts days, "
+            "format the column as dates and save again."
+        )
     else:
         cure = "Write dates as 2024-01-31."
     return InputError(f"Column {quoted(name)} holds {quoted(text)}, which is not a date. {cure}")

@@ -20,7 +20,7 @@ from rarescore.inputs.files.header import (
     second_table_error,
     totals_error,
 )
-from rarescore.inputs.files.layout import find_layout
+from rarescore.inputs.files.layout import as_aligned, find_layout
 from rarescore.inputs.files.numbers import may_hold_hexadecimal
 from rarescore.inputs.files.reader import Reader
 from rarescore.inputs.files.records import Record
@@ -40,6 +40,8 @@ class _Block(NamedTuple):
 
 class DelimitedReader(Reader):
     def __init__(self, text: Text, head: bytes, file: File) -> None:
+        if aligned := as_aligned(text, head, has_header=file.header):
+            text, head = aligned, aligned.head()
         self._text = text
         self._layout = find_layout(head, text.part, has_header=file.header)
         self.names = self._layout.names

@@ -13,6 +13,7 @@ import pyarrow as pa
 import pyarrow.json
 
 from rarescore.errors import InputError, quoted
+from rarescore.inputs.files.cells import json_text
 from rarescore.inputs.files.columns import BatchContext, CategoryColumn, StoredColumn
 from rarescore.inputs.files.numbers import first_rounded
 from rarescore.inputs.files.reader import Reader
@@ -71,7 +72,7 @@ class JsonLinesReader(Reader):
         """For blocks that are damaged, hold long ids, or in which a key changes its type."""
         rows = [{key: row.get(key) for key in types} for row in self._objects(block, offset)]
         _learn_types(types, rows)
-        return {key: pa.array([_as_text(row[key]) for row in rows], pa.binary()) for key in types}
+        return {key: pa.array([json_text(row[key]) for row in rows], pa.binary()) for key in types}
 
     def _objects(self, block: bytes, offset: int) -> Iterator[dict[str, Any]]:
         for index, line in _filled_lines(block):
@@ -134,12 +135,3 @@ def _learn_types(types: dict[str, pa.DataType], rows: Iterable[dict[str, Any]]) 
         known = types.setdefault(key, pa.null())
         if kind is not type(None) and (known, kind) != (pa.float64(), int):
             types[key] = _ARROW_TYPES.get(kind, pa.string())
-
-
-def _as_text(value: object) -> bytes | None:
-    if value is None:
-        return None
-    if isinstance(value, str):
-        return value.encode(errors="surrogatepass")
-    # Arrow spells 1.0 as 1, and a label must read the same whichever parser met it.
-    return json.dumps(value).removesuffix(".0").encode()

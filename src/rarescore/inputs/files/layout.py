@@ -6,14 +6,17 @@ import re
 from itertools import islice
 from typing import NamedTuple
 
+from rarescore.inputs.files.aligned import AlignedText, with_tabs, without_rules
 from rarescore.inputs.files.header import SAMPLE_ROWS, FirstRows, Row, numbered_names
 from rarescore.inputs.files.parts import CopiedPart, Part
 from rarescore.inputs.files.records import Grammar, Record
+from rarescore.inputs.files.text import Text
 
 # On a tie the earlier wins: commas and spaces also turn up inside numbers and words.
 _DELIMITERS = "\t;|, "
 _NO_DELIMITER = "\x1f"
 _SAMPLE_BYTES = 1 << 18
+_ALIGNED_SAMPLE_BYTES = 1 << 15
 _SPARK_NAME = re.compile(r"part-\d{5}-.*[-.]c\d{3}\.")
 
 
@@ -56,6 +59,32 @@ def find_layout(head: bytes, part: Part, *, has_header: bool) -> Layout:
     return Layout(grammar, names, width, records[header].end, rows)
 
 
+def as_aligned(text: Text, head: bytes, *, has_header: bool) -> AlignedText | None:
+    """The text split at runs of spaces, if that makes a better table than any one separator."""
+    top = head[: head.rfind(b"\n", 0, _ALIGNED_SAMPLE_BYTES) + 1] or head
+    if not any(padding in top for padding in (b"  ", b"\n ", b" \t", b"\t ")):
+        return None
+    marks = [delimiter for delimiter in _DELIMITERS if delimiter.encode() in top]
+    plain = [_Reading(top, Grammar(delimiter, False)) for delimiter in marks]
+    if any(r.grammar.delimiter != " " and r.fit(has_header)[:2] == (True, True) for r in plain):
+        return None
+    best, best_fit = None, max(reading.fit(has_header) for reading in plain)
+    top = without_rules(top)
+    for wide_gaps in (False, True):
+        reading = _Reading(with_tabs(top, wide_gaps=wide_gaps), Grammar("\t", False))
+        fit = reading.fit(has_header, may_have_row_names=_has_indented_names(top))
+        is_separated = any(row[0].endswith((",", ";", "|")) for row in reading.sample.body[-3:])
+        if fit[0] and fit > best_fit and not is_separated:
+            best, best_fit = AlignedText(text, wide_gaps=wide_gaps), fit
+    return best
+
+
+def _has_indented_names(top: bytes) -> bool:
+    """Whether the first name starts to the right of the first cell, as R and pandas print them."""
+    match = re.match(rb"(?:[ \r]*\n)*( *)\S.*\n( *\S+)", top)
+    return match is not None and len(match[1]) >= len(match[2])
+
+
 class _Reading:
     """The first rows, as one separator would split them."""
 
@@ -71,6 +100,20 @@ class _Reading:
 
     def plausibility(self) -> tuple[bool, ...]:
         return self.sample.width > 1, bool(self.sample.numeric), self.sample.has_names
+
+    def fit(self, has_header: bool, *, may_have_row_names: bool = False) -> tuple[float, ...]:
+        """Whether there is a table, whether each column has a name, and the share of whole rows."""
+        sample, is_padded = self.sample, False
+        if self.grammar.delimiter == " ":
+            is_padded = not all(map(any, zip(*sample.body, strict=True)))
+        if sample.width < 2 or is_padded:
+            return False, False, 0
+        first = sample.header_row() if has_header else sample.first_data_row()
+        names, *rows = [row for row in sample.rows[first:] if any(row)]
+        is_named = len(names) == sample.width and (sample.has_names or not has_header)
+        has_row_names = may_have_row_names and len(names) == sample.width - 1
+        n_whole = sum(len(row) == sample.width for row in rows)
+        return True, is_named or has_row_names, n_whole / max(1, len(rows))
 
     def splits_decimals(self) -> bool:
         """Whether this is one named column of numbers such as 0,25."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 import pyarrow as pa
@@ -35,6 +35,11 @@ class Reader(ABC):
     @abstractmethod
     def read(self, columns: Sequence[StoredColumn]) -> Iterator[list[pa.Array]]:
         """Yield the columns side by side, each converted by its own `convert`."""
+
+
+def place_of_row(part: Part, rows_before: int) -> Callable[[int], str]:
+    """Words a position in a batch, for formats that have no lines."""
+    return lambda index: f"row {rows_before + index + 1:,} of {part.name}"
 
 
 @contextmanager

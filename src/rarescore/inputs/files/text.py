@@ -52,7 +52,7 @@ class Text:
     def blocks(self) -> Iterator[bytes]:
         """Each block ends with a line end. The first is small, as it is also read for a look."""
         rest, offset = b"", 0
-        for chunk in self._chunks():
+        for chunk in self.chunks():
             if len(rest) + _first_line_length(chunk) > MAX_LINE_BYTES:
                 raise InputError(
                     f"Line {self.line_at(offset):,} of {self.part.name} is longer than the limit "
@@ -79,15 +79,16 @@ class Text:
             offset -= len(block)
         return line
 
-    def _chunks(self) -> Iterator[bytes]:
+    def chunks(self, first_bytes: int | None = None) -> Iterator[bytes]:
+        """The text in pieces that may end anywhere."""
         # What a guess cannot decode is refused later, and only in a column that is used.
         is_lenient = self.guesses and not self._encoding.startswith("utf")
         errors = "replace" if is_lenient else "strict"
         decoder = codecs.getincrementaldecoder(self._encoding)(errors)
         with refusing_damage(self.part), decompressed(self.part) as stream:
-            is_first = True
+            is_first, size = True, first_bytes or FIRST_BLOCK_BYTES
             while True:
-                raw = chunk = stream.read(FIRST_BLOCK_BYTES if is_first else BLOCK_BYTES)
+                raw = chunk = stream.read(size)
                 if self._encoding != "utf-8":
                     try:
                         chunk = decoder.decode(raw, final=not raw).encode()
@@ -99,7 +100,7 @@ class Text:
                 yield chunk.removeprefix(codecs.BOM_UTF8) if is_first else chunk
                 if not raw:
                     return
-                is_first = False
+                is_first, size = False, BLOCK_BYTES
 
 
 def arrow_stream(block: bytes) -> pa.BufferReader:

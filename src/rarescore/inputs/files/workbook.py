@@ -7,16 +7,15 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import python_calamine as calamine
 
 from rarescore.errors import InputError, option, quoted
 from rarescore.inputs.files import header
+from rarescore.inputs.files.cells import from_bytes, from_floats
 from rarescore.inputs.files.columns import BatchContext, CategoryColumn, NumberColumn, StoredColumn
 from rarescore.inputs.files.file import File
-from rarescore.inputs.files.numbers import empty_as_null, null_where
 from rarescore.inputs.files.parts import Part
 from rarescore.inputs.files.reader import Reader, refusing_damage
 from rarescore.inputs.files.sheet_xml import inspect_sheet
@@ -115,7 +114,7 @@ class WorkbookReader(Reader):
             return _text_array(cells)
         self._check_calculated(column.name, self._uncalculated.get(position, []))
         # Stored numbers never pass through text, where the decimal mark may be another.
-        stored = _number_array(cells)
+        stored = from_floats([cell if type(cell) in _NUMBERS else None for cell in cells])
         if isinstance(column, CategoryColumn):
             column.check_exact(stored, context)
             return column.convert(_text_array(cells), context)
@@ -175,18 +174,8 @@ class WorkbookReader(Reader):
         return f"row {line:,} of the sheet {quoted(self._sheet)} in {self._part.name}"
 
 
-# These two fill buffers, because pa.array imports pandas, which takes longer than most sheets.
-def _number_array(cells: list[Any]) -> pa.Array:
-    floats = np.array([cell if type(cell) in _NUMBERS else np.nan for cell in cells], np.float64)
-    values = pa.Array.from_buffers(pa.float64(), len(cells), [None, pa.py_buffer(floats)])
-    return null_where(pc.is_nan(values), values)
-
-
 def _text_array(cells: list[Any]) -> pa.Array:
-    texts = [_text(cell).encode() for cell in cells]
-    offsets = np.cumsum([0, *map(len, texts)], dtype=np.int32)
-    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(b"".join(texts))]
-    return empty_as_null(pa.Array.from_buffers(pa.string(), len(cells), buffers))
+    return from_bytes([_text(cell).encode() for cell in cells], pa.string())
 
 
 def _is_filled(row: list[Any]) -> bool:
