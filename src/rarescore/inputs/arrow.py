@@ -50,6 +50,12 @@ def simplified(values: Any) -> Any:
         return values.cast(pa.date32(), safe=False)
     if pa.types.is_null(kind):  # the one type that widens no other part's
         return values.cast(pa.bool_())
+    return without_views(values)
+
+
+def without_views(values: Any) -> Any:
+    """Few of Arrow's functions take views, and a slice of them holds on to all the text."""
+    kind = values.type
     is_view = pa.types.is_string_view(kind) or pa.types.is_binary_view(kind)
     return values.cast(_WIDER[kind]) if is_view else values
 

@@ -17,6 +17,7 @@ from rarescore.inputs.sharing import checksums, own_copy, shared_memory
 from rarescore.inputs.source import Source, Wanted
 
 _STREAM_ROWS = 1 << 19
+_STREAM_METHODS = ("__arrow_c_stream__", "to_arrow_reader", "fetch_record_batch")
 
 
 def open_source(data: Any, *, borrow: bool = False) -> Source:
@@ -45,10 +46,13 @@ def open_source(data: Any, *, borrow: bool = False) -> Source:
     if isinstance(data, Mapping):
         columns = [values if borrow else own_copy(values) for values in data.values()]
         return Frame(columns, list(data))
-    if hasattr(type(data), "__arrow_c_stream__"):
-        import pyarrow as pa
+    if any(hasattr(type(data), method) for method in _STREAM_METHODS):
+        from rarescore.inputs.streams import SpooledStream, read_stream
 
-        table = pa.RecordBatchReader.from_stream(data).read_all()
+        is_whole = library == "pyarrow" and hasattr(data, "column_names")
+        table = data if is_whole else read_stream(data)
+        if isinstance(table, SpooledStream):
+            return table
         return Frame(table.columns, table.column_names, table.schema)
 
     from rarescore.inputs.files import File, FileSource

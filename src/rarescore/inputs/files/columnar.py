@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from rarescore.inputs.arrow import with_stated_type
 from rarescore.inputs.files.columns import TEXT_TYPES, BatchContext, CategoryColumn, StoredColumn
-from rarescore.inputs.files.parts import CopiedPart, Part
+from rarescore.inputs.files.parts import Part
 from rarescore.inputs.files.reader import Reader, refusing_damage
 from rarescore.runtime import thread_count
 
@@ -47,7 +47,7 @@ class _ColumnarReader(Reader):
 
     def _open(self) -> Any:
         part = self._part
-        return part.open() if isinstance(part, CopiedPart) else pa.OSFile(bytes(part.path))
+        return pa.OSFile(bytes(part.path)) if part.is_local else part.open()
 
     def _place_of_row(self, rows_before: int, index: int) -> str:
         return f"row {rows_before + index + 1:,} of {self._part.name}"

@@ -8,6 +8,7 @@ from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
 from rarescore.errors import InputError, option, quoted
+from rarescore.inputs.files.address import Address, is_address
 
 
 @dataclass(frozen=True)
@@ -15,7 +16,8 @@ class File:
     """A file to pass as `data=`, with whatever its contents cannot tell.
 
     Args:
-        path: A file, a folder of parts, a glob, or "-" for standard input.
+        path: A file, a folder of parts, a glob, a Delta table, or "-" for standard input. It may
+            be an address such as "s3://bucket/scores.parquet".
         encoding: The text encoding, such as "big5". Guessed by default.
         sheet: A workbook's sheet, by name or by position from 1.
         header: False if no row names the columns. They are then "1", "2", ...
@@ -38,6 +40,8 @@ class File:
     def __post_init__(self) -> None:
         if not isinstance(self.path, str | os.PathLike):
             raise InputError(f"A file is given by its path, not by a {type(self.path).__name__}.")
+        if not isinstance(self.path, Address) and is_address(path := os.fsdecode(self.path)):
+            object.__setattr__(self, "path", Address(path))
         if self.decimal not in (None, ".", ","):
             raise InputError(f'{option("decimal")} takes "." or ",", not {quoted(self.decimal)}.')
         if not isinstance(self.header, bool):

@@ -6,37 +6,64 @@ import glob
 import os
 import sys
 from collections import deque
-from collections.abc import Iterator
-from pathlib import Path
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from pathlib import Path, PurePath, PurePosixPath
 
-from rarescore.errors import InputError
+from rarescore.errors import InputError, option
+from rarescore.inputs.files.address import Address
+from rarescore.inputs.files.delta import DeltaPart
 from rarescore.inputs.files.parts import CopiedPart, Part, is_data, shown
+from rarescore.inputs.files.stores import (
+    RemotePart,
+    files_under,
+    has_marker,
+    look_up,
+    may_see_marker,
+)
 
+_DELTA_LOG = "_delta_log"
 # Tables that keep old files beside the live ones, and what marks the top folder of each.
 _VERSIONED_TABLES = {
-    "a Delta": "_delta_log",
+    "a Delta": _DELTA_LOG,
     "a Hudi": ".hoodie",
     "an Iceberg": "metadata/snap-*.avro",
 }
 
 
-def find_parts(given: str) -> list[Part]:
+def find_parts(given: str | Address) -> list[Part]:
     """The files that a path, folder, glob or "-" stands for, in a repeatable order."""
+    if isinstance(given, Address):
+        return _remote_parts(given)
     if given == "-":
         if sys.stdin is None or sys.stdin.isatty():
             raise InputError('"-" reads standard input, but nothing is piped in. Name a file.')
         return [CopiedPart("standard input", sys.stdin.buffer)]
-    if "://" in given:
-        raise InputError(f"{shown(given)} is not a local path. Download it, or pipe it in.")
     path = Path(os.path.expanduser(given))
     if not given or not os.path.exists(path):
         return _matches(path)
+    if (path / _DELTA_LOG).is_dir():
+        return [DeltaPart(path)]
     if path.is_dir():
         return _parts_under(path, [path])
     if path.is_file():
         return [Part(path)]
     with path.open("rb") as pipe:
         return [CopiedPart(shown(given), pipe)]
+
+
+def _remote_parts(address: Address) -> list[Part]:
+    if (info := look_up(address, address.path)).is_file:
+        return [RemotePart(address, info)]
+    if has_marker(address, address.path, _DELTA_LOG):
+        return [DeltaPart(address)]
+    files = files_under(address, info)
+    _refuse_versioned_tables(
+        [PurePosixPath(file.path) for file, _ in files],
+        partial(may_see_marker, address),
+        address.name_of,
+    )
+    return [RemotePart(address, file, folders) for file, folders in files]
 
 
 def _matches(pattern: Path) -> list[Part]:
@@ -75,7 +102,11 @@ def _parts_under(root: Path, found: list[Path]) -> list[Part]:
         # A file's own path wins over links to it, since its folders may give columns.
         if target not in by_target or target == real_root / path.relative_to(root):
             by_target[target] = path
-    _refuse_versioned_tables([*by_target, *(path.absolute() for path in by_target.values())])
+    _refuse_versioned_tables(
+        [*by_target, *(path.absolute() for path in by_target.values())],
+        lambda folder, marker: bool(glob.glob(marker, root_dir=folder)),
+        shown,
+    )
     return [Part(path, path.relative_to(root).parts[:-1]) for path in sorted(by_target.values())]
 
 
@@ -97,15 +128,22 @@ def _folders_under(tops: list[Path]) -> Iterator[Path]:
                 waiting.append(path)
 
 
-def _refuse_versioned_tables(files: list[Path]) -> None:
+def _refuse_versioned_tables(
+    files: Sequence[PurePath], holds: Callable[[str, str], bool], name_of: Callable[[str], str]
+) -> None:
     folders = {path.parent for path in files if path.suffix == ".parquet"}
     for folder in sorted(folders.union(*(folder.parents for folder in folders))):
         for kind, marker in _VERSIONED_TABLES.items():
-            if glob.glob(marker, root_dir=folder):
+            if folder != PurePosixPath() and holds(str(folder), marker):
+                cure = (
+                    f"Name that folder itself, and choose rows with {option('where')}."
+                    if marker == _DELTA_LOG
+                    else "Load the table with Spark or Polars, and pass that frame or save it as "
+                    "Parquet in another folder."
+                )
                 raise InputError(
-                    f"{shown(folder)} is {kind} table, whose files may hold deleted or replaced "
-                    "rows. Load the table with Spark or Polars, and pass that frame or save it "
-                    "as Parquet in another folder."
+                    f"{name_of(str(folder))} is {kind} table, whose files may hold deleted or "
+                    f"replaced rows. {cure}"
                 )
 
 

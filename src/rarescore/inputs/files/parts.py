@@ -8,6 +8,7 @@ import re
 import shutil
 import threading
 import weakref
+from collections.abc import Callable
 from pathlib import Path
 from typing import IO, Any
 from urllib.parse import unquote
@@ -23,13 +24,12 @@ _LITTER = re.compile(
 class Part:
     """One file on disk. `folder_values` are the columns that its key=value folders give."""
 
+    is_local = True  # whether `path` leads to it
+
     def __init__(self, path: Path, folders: tuple[str, ...] = ()) -> None:
         self.name = shown(path)
         self.path = path.absolute()
-        pairs = (unquote(folder).partition("=") for folder in folders if "=" in folder)
-        self.folder_values = {
-            key: "" if value == "__HIVE_DEFAULT_PARTITION__" else value for key, _, value in pairs
-        }
+        self.folder_values = folder_values(folders)
         self._first_stamp = self._stamp()
 
     def open(self) -> IO[bytes]:
@@ -53,6 +53,8 @@ class Part:
 class CopiedPart(Part):
     """What a pipe or archive held, in a nameless temporary file that no exit can leave behind."""
 
+    is_local = False
+
     def __init__(self, name: str, contents: IO[bytes]) -> None:
         import tempfile
 
@@ -71,7 +73,7 @@ class CopiedPart(Part):
                 f"The rows came from a pipe ({self.name}), which a pickled result cannot read "
                 "again. Ask for further columns before pickling, or save the input as a file."
             )
-        return io.BufferedReader(_Cursor(self))
+        return io.BufferedReader(Cursor(self.read_at, self.size))
 
     def check_unchanged(self) -> None:
         """Nothing else can reach the copy."""
@@ -88,11 +90,11 @@ class CopiedPart(Part):
         return {"name": self.name, "folder_values": {}}
 
 
-class _Cursor(io.RawIOBase):
-    """One reader's own position in a copy, which has no name to be opened by."""
+class Cursor(io.RawIOBase):
+    """One reader's own position in a part that has no name to be opened by."""
 
-    def __init__(self, part: CopiedPart) -> None:
-        self._part = part
+    def __init__(self, read_at: Callable[[int, int], bytes], size: int) -> None:
+        self._read_at, self._size = read_at, size
         self._position = 0
 
     def readable(self) -> bool:
@@ -102,14 +104,19 @@ class _Cursor(io.RawIOBase):
         return True
 
     def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
-        self._position = max(0, (0, self._position, self._part.size)[whence] + offset)
+        self._position = max(0, (0, self._position, self._size)[whence] + offset)
         return self._position
 
     def readinto(self, buffer: Any) -> int:
-        content = self._part.read_at(self._position, len(buffer))
+        content = self._read_at(self._position, len(buffer))
         buffer[: len(content)] = content
         self._position += len(content)
         return len(content)
+
+
+def folder_values(folders: tuple[str, ...]) -> dict[str, str]:
+    pairs = (unquote(folder).partition("=") for folder in folders if "=" in folder)
+    return {key: "" if value == "__HIVE_DEFAULT_PARTITION__" else value for key, _, value in pairs}
 
 
 def shown(path: str | Path) -> str:

@@ -15,7 +15,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rarescore.errors import InputError, option, quoted
-from rarescore.inputs.arrow import simplified
+from rarescore.inputs.arrow import simplified, without_views
 from rarescore.inputs.files.columns import BatchContext, CategoryColumn, NumberColumn, StoredColumn
 from rarescore.inputs.files.file import as_list
 from rarescore.inputs.files.header import second_table_error
@@ -95,7 +95,7 @@ class Selection:
             for column, cells in arrays.items()
         ]
         if (kept := self._kept_rows()) is not None:
-            batch = [cells.filter(kept) for cells in batch]
+            batch = [without_views(cells).filter(kept) for cells in batch]
         self.leave_out(0 if kept is None else kept.false_count)
         self._n_kept += len(batch[0])
         return batch
@@ -153,10 +153,8 @@ class SelectedCategories(SelectedCells, CategoryColumn):
 
 def _only(kept: pa.Array, cells: pa.Array) -> pa.Array:
     """The cells, null where they are not kept."""
-    if pa.types.is_string_view(cells.type) or pa.types.is_binary_view(cells.type):
-        cells = simplified(cells)
     rows = pc.if_else(kept, pa.array(np.arange(len(cells), dtype=np.int32)), None)
-    cells = cells.take(rows)
+    cells = without_views(cells).take(rows)
     if not pa.types.is_dictionary(cells.type) or cells.type.ordered:
         return cells
     used = pc.unique(cells.indices).drop_null().sort()

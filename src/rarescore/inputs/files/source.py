@@ -12,11 +12,13 @@ from typing import Any
 import pyarrow as pa
 
 from rarescore.errors import InputError
+from rarescore.inputs.files.address import Address
 from rarescore.inputs.files.columns import BatchContext, NumberColumn, StoredColumn
+from rarescore.inputs.files.delta import DeltaPart, DeltaReader
 from rarescore.inputs.files.file import File, as_list
 from rarescore.inputs.files.finding import find_parts
 from rarescore.inputs.files.formats import open_reader
-from rarescore.inputs.files.parts import CopiedPart, Part, shown
+from rarescore.inputs.files.parts import Part, shown
 from rarescore.inputs.files.reader import Reader
 from rarescore.inputs.files.selection import (
     Condition,
@@ -43,13 +45,11 @@ class FileSource:
         self.file = file
         given = os.fsdecode(file.path)
         try:
-            self._parts = find_parts(given)
+            self._parts = find_parts(file.path if isinstance(file.path, Address) else given)
         except OSError as error:
             raise InputError(f"{shown(given)} cannot be read: {error.strerror}.") from error
         self.name = "standard input" if given == "-" else Path(os.path.abspath(given)).name
-        self.paths: tuple[Path, ...] = tuple(
-            part.path for part in self._parts if not isinstance(part, CopiedPart)
-        )
+        self.paths: tuple[Path, ...] = tuple(part.path for part in self._parts if part.is_local)
         self._check_same_columns()
         self.left_out: dict[str, int] = {}
         self.where: dict[str, object] = {}
@@ -69,7 +69,9 @@ class FileSource:
         opened = []
         for part in self._parts:
             part.check_unchanged()
-            reader = open_reader(part, self.file)
+            reader = (
+                DeltaReader(part) if isinstance(part, DeltaPart) else open_reader(part, self.file)
+            )
             # Spark writes an empty file for an empty partition.
             if reader.names or reader.omits_empty_columns:
                 opened.append((part, reader))
