@@ -20,15 +20,20 @@ import tempfile
 import zipfile
 from collections import Counter
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 
+import numpy as np
 import openpyxl
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
+import pyreadstat
 
 import rarescore as rs
 from rarescore.inputs.files import FileSource
 
+STORED = Path(__file__).parents[1] / "tests/inputs/files/stored"
 MEMORY_BYTES = 4 << 30
 SECONDS = 20
 ROWS = [
@@ -84,11 +89,19 @@ def workbook_members():
     return {name: archive.read(name) for name in archive.namelist() if "docProps" not in name}
 
 
+def data_set(write, **options):
+    with tempfile.TemporaryDirectory() as folder:
+        write(pd.DataFrame(ROWS), path := Path(folder, "scores"), **options)
+        return path.read_bytes()
+
+
 def valid_files():
     """Each format's file. A dict holds the members of a zip archive, to be damaged inside it."""
     table, members = pa.Table.from_pylist(ROWS), workbook_members()
     lines = ('{y},{s},"{0}",{d}\n'.format(row["g"].replace('"', '""'), **row) for row in ROWS)
     text = "y,s,g,d\n" + "".join(lines)
+    arrays = {name: np.array([row[name] for row in ROWS]) for name in "ysg"}
+    arrays["d"] = np.array([row["d"] for row in ROWS], "M8[s]")
     return {
         "CSV": text.encode(),
         "CSV, Big5": text.encode("big5"),
@@ -99,6 +112,20 @@ def valid_files():
         "Arrow stream": arrow(pa.ipc.new_stream, table),
         "xlsx": zipped(members),
         "xlsx, inside": members,
+        "xls": (STORED / "scores.xls").read_bytes(),
+        "ods": (STORED / "scores.ods").read_bytes(),
+        "aligned": pd.DataFrame(ROWS).to_string(col_space=12).encode(),
+        "JSON records": json.dumps(ROWS, default=str).encode(),
+        "JSON columns": json.dumps(table.to_pydict(), default=str).encode(),
+        "npy": written(
+            lambda s: np.save(s, np.rec.fromarrays([*arrays.values()], names=[*arrays]))
+        ),
+        "npz, inside": {f"{k}.npy": written(partial(np.save, arr=v)) for k, v in arrays.items()},
+        "sav": data_set(pyreadstat.write_sav, variable_value_labels={"y": {0: "no", 1: "yes"}}),
+        "zsav": data_set(pyreadstat.write_sav, compress=True),
+        "dta": data_set(pyreadstat.write_dta),
+        "xpt": data_set(pyreadstat.write_xport),
+        "sas7bdat": gzip.decompress((STORED / "scores.sas7bdat.gz").read_bytes()),
         "gzip": gzip.compress(text.encode(), mtime=0),
         "bzip2": bz2.compress(text.encode()),
         "xz": lzma.compress(text.encode()),

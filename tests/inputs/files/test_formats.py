@@ -147,6 +147,7 @@ def test_an_array_is_named_by_its_file_and_a_matrix_by_position(saved, order):
 
 def test_bare_json_arrays(saved):
     assert cells(saved("[0.5, null, 1]", "p.json"), "p", "number") == [0.5, None, 1]
+    assert cells(saved('{"model": "a", "p": [0.5, 1]}'), "p", "number") == [0.5, 1]
     assert cells(saved("[[1, 0.5], [0, 0.2]]"), "2", "number") == [0.5, 0.2]
 
 
@@ -168,17 +169,18 @@ def test_json_on_one_line_may_pass_the_limit_for_lines(saved):
 
 
 @pytest.mark.parametrize(
-    ("content", "name", "options"),
+    ("content", "name"),
     [
-        ('{"s": 0.5, "tags": ["a", "b"]}\n', "a.json", {}),
-        ('{"s": 0.5, "tags": ["a", "b"], "mask": [1, 0]}\n', "a.jsonl", {}),
-        ("[id],s\n1,0.5\n", "a.csv", {}),
-        ("a b s\n1  0.5\n", "a.txt", {}),
-        ("a note,s\nto  do,0.5\n", "a.csv", {}),
+        ('{"s": 0.5, "tags": ["a", "b"]}\n', "a.json"),
+        ('{"s": 0.5, "tags": ["a", "b"], "mask": [1, 0]}\n', "a.jsonl"),
+        ("[id],s\n1,0.5\n", "a.csv"),
+        ("a b s\n1  0.5\n", "a.txt"),
+        ("a\tb\ts\nx  y\t\t0.5\t\n", "a.tsv"),
+        ("a note,s\nto  do,0.5\n", "a.csv"),
     ],
 )
-def test_what_only_resembles_json_or_aligned_text(saved, content, name, options):
-    assert cells(saved(content, name), "s", "number", **options) == [0.5]
+def test_what_only_resembles_json_or_aligned_text(saved, content, name):
+    assert cells(saved(content, name), "s", "number") == [0.5]
 
 
 def test_aligned_text_without_a_header(saved):
@@ -200,6 +202,7 @@ REFUSED = {
     "np.save is called twice": FORMS["structured npy"] * 2,
     "truncated or damaged .*shorter": FORMS["structured npy"][:-8],
     "not valid JSON at line 1.*ends.*truncated": json.dumps(RECORDS)[:-1],
+    "a comment or a code fence": "```json\n" + json.dumps(RECORDS) + "\n```",
     "Item 13 ": json.dumps([*RECORDS, None]),
     "no table in": '{\n"y": 1,\n"s": 2}',
     '"<0.01" at row 2.*a number below every': '{"y": [1, 0], "s": [0.5, "<0.01"]}',

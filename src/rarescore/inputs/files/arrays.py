@@ -30,7 +30,7 @@ class ArraysReader(Reader):
     def common_names(self) -> list[str]:
         """The longest columns that have a second beside them, if any do."""
         counts = Counter(self._lengths.values())
-        length = max(counts, key=lambda n: (counts[n] > 1, n), default=0)
+        length = max(counts, key=lambda n: (n > 1, counts[n] > 1, n), default=0)
         return [name for name in self.names if self._lengths[name] == length]
 
     def read(self, columns: Sequence[StoredColumn]) -> Iterator[list[pa.Array]]:

@@ -122,6 +122,11 @@ def _open_text(text: Text, file: File, stem: str) -> Reader:
             return reader
     head = text.head()
     if re.match(_JSON, head):
+        if head.lstrip().startswith((b"//", b"```")):
+            raise InputError(
+                f"{text.part.name} has a comment or a code fence above its JSON. Delete every "
+                "line that is not data."
+            )
         from rarescore.inputs.files.json_lines import JsonLinesReader
 
         return JsonLinesReader(text, head)

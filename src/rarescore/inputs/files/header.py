@@ -33,11 +33,11 @@ class FirstRows:
     @property
     def has_names(self) -> bool:
         """Whether a row as wide as the table has words above the numbers."""
-        return any(not self._is_data(row) and all(row[1:2]) for row in self.body)
+        return any(not self.is_data(row) and all(row[1:2]) for row in self.body)
 
     def first_data_row(self) -> int:
         """Where a table without a header starts: under a title only if an empty row parts them."""
-        first = next((i for i in self._filled if self._is_data(self.rows[i])), 0)
+        first = next((i for i in self._filled if self.is_data(self.rows[i])), 0)
         above = [row for row in self.rows[:first] if any(row)]
         is_parted = first > 0 and not any(self.rows[first - 1])
         return first if is_parted or not above else self._filled[0]
@@ -48,15 +48,15 @@ class FirstRows:
         for i, row in enumerate(self.rows):
             if not any(row):
                 is_parted = True
-            elif self._is_data(row):
-                if all(map(self._is_data, self.rows[i + 1 : i + 2])):
+            elif self.is_data(row):
+                if all(map(self.is_data, self.rows[i + 1 : i + 2])):
                     break
             elif not row[0].endswith(":"):
                 # The first cell does not count: above an index it is empty.
                 n_names = 1 + sum(map(bool, row[1:]))
                 if n_names > most_names or (n_names == most_names and is_parted):
                     best, most_names, is_parted = i, n_names, False
-        first_data = next((i for i in self._filled if self._is_data(self.rows[i])), None)
+        first_data = next((i for i in self._filled if self.is_data(self.rows[i])), None)
         if first_data is not None and (best is None or most_names <= self._n_used / 2):
             return first_data
         return self._filled[0] if best is None else best
@@ -64,7 +64,7 @@ class FirstRows:
     def check_names(self, header: int, file_name: str) -> None:
         """Refuse to take a row of data for the names, which would lose it."""
         row = self.rows[header]
-        if not self._is_data(row) or self._is_numbered(header):
+        if not self.is_data(row) or self._is_numbered(header):
             return
         if all(looks_like_number(row[i]) or looks_missing(row[i]) for i in self.numeric):
             raise InputError(
@@ -72,7 +72,7 @@ class FirstRows:
                 f"Add {option('header', False)}, and the columns are 1, 2, ..."
             )
 
-    def _is_data(self, row: Row) -> bool:
+    def is_data(self, row: Row) -> bool:
         if len(row) < self.width or not any(row) or row[0].endswith(":"):
             return False
         cells = [row[i] for i in self.numeric if row[i]]

@@ -104,9 +104,12 @@ def open_json(text: Text, stem: str) -> JsonReader | None:
         return JsonReader(text, _array_columns(document, stem, is_whole_file=True))
     columns = _object_columns(document)
     # One line that has values beside its lists may be a part with a single row.
-    has_values = not all(isinstance(value, list | dict) for value in document.values())
-    if is_one_line and has_values and (len(columns) < 2 or _NAMED_AS_LINES.search(text.part.name)):
-        return None
+    values = {key: v for key, v in document.items() if not isinstance(v, list | dict)}
+    if is_one_line and values:
+        if not columns or _NAMED_AS_LINES.search(text.part.name):
+            return None
+        taken = {name for name, _ in columns}
+        columns += [(key, _Column([v])) for key, v in values.items() if key not in taken]
     if not columns:
         raise InputError(
             f"There is no table in {text.part.name}, whose keys are {listed(list(document))}. "

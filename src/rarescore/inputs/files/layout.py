@@ -64,11 +64,10 @@ def as_aligned(text: Text, head: bytes, *, has_header: bool) -> AlignedText | No
     top = head[: head.rfind(b"\n", 0, _ALIGNED_SAMPLE_BYTES) + 1] or head
     if not any(padding in top for padding in (b"  ", b"\n ", b" \t", b"\t ")):
         return None
-    marks = [delimiter for delimiter in _DELIMITERS if delimiter.encode() in top]
-    plain = [_Reading(top, Grammar(delimiter, False)) for delimiter in marks]
-    if any(r.grammar.delimiter != " " and r.fit(has_header)[:2] == (True, True) for r in plain):
+    marks = [mark for mark in _DELIMITERS if mark != " " and mark.encode() in top]
+    if any(_Reading(top, Grammar(mark, False)).splits_first_row(has_header) for mark in marks):
         return None
-    best, best_fit = None, max(reading.fit(has_header) for reading in plain)
+    best, best_fit = None, _Reading(top, Grammar(" ", False)).fit(has_header)
     top = without_rules(top)
     for wide_gaps in (False, True):
         reading = _Reading(with_tabs(top, wide_gaps=wide_gaps), Grammar("\t", False))
@@ -101,19 +100,28 @@ class _Reading:
     def plausibility(self) -> tuple[bool, ...]:
         return self.sample.width > 1, bool(self.sample.numeric), self.sample.has_names
 
+    def splits_first_row(self, has_header: bool) -> bool:
+        """Decimal commas split the rows below the names, and not the names."""
+        if self.sample.width < 2:
+            return False
+        first = self._table(has_header)[0]
+        return len(first) > 1 and not (has_header and self.sample.is_data(first))
+
     def fit(self, has_header: bool, *, may_have_row_names: bool = False) -> tuple[float, ...]:
         """Whether there is a table, whether each column has a name, and the share of whole rows."""
-        sample, is_padded = self.sample, False
-        if self.grammar.delimiter == " ":
-            is_padded = not all(map(any, zip(*sample.body, strict=True)))
+        sample = self.sample
+        is_padded = not all(map(any, zip(*sample.body, strict=True)))
         if sample.width < 2 or is_padded:
             return False, False, 0
-        first = sample.header_row() if has_header else sample.first_data_row()
-        names, *rows = [row for row in sample.rows[first:] if any(row)]
+        names, *rows = self._table(has_header)
         is_named = len(names) == sample.width and (sample.has_names or not has_header)
         has_row_names = may_have_row_names and len(names) == sample.width - 1
         n_whole = sum(len(row) == sample.width for row in rows)
         return True, is_named or has_row_names, n_whole / max(1, len(rows))
+
+    def _table(self, has_header: bool) -> list[Row]:
+        first = self.sample.header_row() if has_header else self.sample.first_data_row()
+        return [row for row in self.sample.rows[first:] if any(row)]
 
     def splits_decimals(self) -> bool:
         """Whether this is one named column of numbers such as 0,25."""

@@ -83,7 +83,9 @@ class WorkbookReader(Reader):
         # A note to the right of the named columns makes no row.
         width = max(i for i, name in enumerate(self.names, 1) if name)
         self._data_rows = [
-            i for i in range(first, len(self._rows)) if _is_filled(self._rows[i][:width])
+            index
+            for index, row in enumerate(self._rows[first:], first)
+            if type(row[0]) is float or _is_filled(row[:width])
         ]
         self.n_rows = len(self._data_rows)
 
@@ -114,11 +116,21 @@ class WorkbookReader(Reader):
             return _text_array(cells)
         self._check_calculated(column.name, self._uncalculated.get(position, []))
         # Stored numbers never pass through text, where the decimal mark may be another.
-        stored = from_floats([cell if type(cell) in _NUMBERS else None for cell in cells])
+        are_numbers = set(map(type, cells)).issubset(_NUMBERS)
+        stored = from_floats(
+            cells if are_numbers else [cell if type(cell) in _NUMBERS else None for cell in cells]
+        )
         if isinstance(column, CategoryColumn):
             column.check_exact(stored, context)
-            return column.convert(_text_array(cells), context)
-        text = _text_array(["" if type(cell) in _NUMBERS else cell for cell in cells])
+            if not are_numbers:
+                return column.convert(_text_array(cells), context)
+            coded = stored.dictionary_encode()
+            text = _text_array(coded.dictionary.to_pylist()).take(coded.indices)
+            return column.convert(text, context)
+        if are_numbers:
+            text = pa.nulls(len(cells), pa.string())
+        else:
+            text = _text_array(["" if type(cell) in _NUMBERS else cell for cell in cells])
         written = column.convert(text, context)
         try:
             # A sheet stores every number as a float. Whole ones become integers, as from text.
