@@ -46,6 +46,7 @@ def test_periods_survive():
     assert list(map(str, by_month["segment"])) == ["2024-01", "2024-02"]
 
 
+@pytest.mark.filterwarnings("ignore:Arrow output on a DB-API")
 @pytest.mark.parametrize("run", ["sql", "execute"])
 def test_a_query_in_random_order_whose_connection_has_closed(run):
     with duckdb.connect() as connection:

@@ -31,12 +31,18 @@ WRITERS = {
     "parquet": lambda rows, path: rows.to_parquet(path),
     "arrow": lambda rows, path: rows.to_feather(path),
     "xlsx": lambda rows, path: rows.to_excel(path, index=False),
+    "json": lambda rows, path: rows.to_json(path, orient="records"),
+    "npz": lambda rows, path: np.savez(path, **{n: np.array(rows[n].tolist()) for n in rows}),
+    "dta": lambda rows, path: rows.to_stata(path, write_index=False),
     "hive": lambda rows, path: rows.to_parquet(path, partition_cols=["sample"]),
 }
 
 
 @pytest.fixture(params=WRITERS)
 def save(request, tmp_path):
+    if request.param == "dta":
+        pytest.importorskip("pyreadstat")
+
     def save(rows):
         WRITERS[request.param](rows, path := tmp_path / f"rows.{request.param}")
         return path

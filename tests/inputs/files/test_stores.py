@@ -87,10 +87,15 @@ def assert_no_credentials(*outputs):
         ("rows.csv.zip", pd.DataFrame.to_csv),
         ("rows[1].parquet", pd.DataFrame.to_parquet),
         ("rows.arrow", pd.DataFrame.to_feather),
+        ("rows.json", lambda rows, path: rows.to_json(path, orient="records")),
+        ("rows.npz", lambda rows, path: np.savez(path, **{n: rows[n].tolist() for n in rows})),
+        ("rows.dta", pd.DataFrame.to_stata),
         ("rows.xlsx", pd.DataFrame.to_excel),
     ],
 )
 def test_files(store, tmp_path, name, write):
+    if name.endswith(".dta"):
+        pytest.importorskip("pyreadstat")
     write(ROWS, tmp_path / name)
     store.put_folder("files", tmp_path)
     ev = rs.evaluate("y", "s", data=store.address(f"files/{name}"))
