@@ -139,7 +139,11 @@ class SelectedCells(StoredColumn):
     selection: Selection
 
     def convert(self, cells: pa.Array, context: BatchContext) -> pa.Array:
-        return super().convert(self.selection.blanked(cells), context)
+        cells, parse_as = self.selection.blanked(cells), self.parse_as
+        values = super().convert(cells, context)
+        if cells.null_count == len(cells):  # a batch that is all left out shows nothing of the next
+            self.parse_as = parse_as
+        return values
 
 
 class SelectedNumbers(SelectedCells, NumberColumn):
