@@ -16,6 +16,7 @@ from rarescore.inputs.files.reader import Reader, refusing_damage
 from rarescore.runtime import thread_count
 
 BATCH_ROWS = 1 << 19
+_WORTH_THREADS = 1 << 16  # rows
 
 
 class _ColumnarReader(Reader):
@@ -71,7 +72,10 @@ class ParquetReader(_ColumnarReader):
         categories = {column.name for column in columns if isinstance(column, CategoryColumn)}
         parquet = _open_parquet(stream, [n for n in categories if self._types[n] in TEXT_TYPES])
         names = list(dict.fromkeys(column.name for column in columns))
-        yield from parquet.iter_batches(BATCH_ROWS, columns=names, use_threads=thread_count() > 1)
+        # Room for a full batch, and threads to fill it, cost more than reading a small part.
+        n_rows = min(BATCH_ROWS, max(parquet.metadata.num_rows, 1))
+        use_threads = thread_count() > 1 and n_rows > _WORTH_THREADS
+        yield from parquet.iter_batches(n_rows, columns=names, use_threads=use_threads)
 
 
 def _open_parquet(stream: Any, as_dictionaries: list[str]) -> Any:
