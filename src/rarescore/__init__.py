@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from rarescore.integrations.sklearn import evaluate_classifier, scorer
     from rarescore.results.calibration import Calibration
     from rarescore.results.comparison import Comparison, compare
+    from rarescore.results.counts import from_confusion, from_counts
     from rarescore.results.evaluation import Evaluation, evaluate
     from rarescore.results.finding import Finding
     from rarescore.results.multiclass import Multiclass, evaluate_multiclass
@@ -25,7 +26,8 @@ __version__ = "0.1.0"
 __all__ = [
     "Calibration", "Comparison", "Difference", "Evaluation", "File", "Finding", "InputError",
     "Interval", "Multiclass", "Point", "Segments", "Stability", "Table", "compare", "evaluate",
-    "evaluate_classifier", "evaluate_multiclass", "metrics", "scorer", "stability",
+    "evaluate_classifier", "evaluate_multiclass", "from_confusion", "from_counts",
+    "metrics", "scorer", "stability",
 ]  # fmt: skip
 
 # Each name loads when first used, so that a program pays only for the parts it calls.
@@ -34,6 +36,7 @@ _HOMES = {
     "integrations.sklearn": ["evaluate_classifier", "scorer"],
     "results.calibration": ["Calibration"],
     "results.comparison": ["Comparison", "compare"],
+    "results.counts": ["from_confusion", "from_counts"],
     "results.evaluation": ["Evaluation", "evaluate"],
     "results.finding": ["Finding"],
     "results.multiclass": ["Multiclass", "evaluate_multiclass"],

@@ -49,6 +49,23 @@ def point_verdict(lead: PointSummary, findings: Sequence[Finding]) -> Iterator[S
     yield from _roughness(findings)
 
 
+def confusion_verdict(summary: PointSummary, findings: Sequence[Finding]) -> Iterator[Statement]:
+    """For a point that has no scores behind it."""
+    point, youden = summary.point, summary.intervals["youden"]
+    if point.value("flagged"):
+        if youden.low <= 0:
+            rates = {name: point.value(name) for name in ("recall", "fpr")}
+            yield say("verdict.backwards" if youden.high < 0 else "verdict.like_chance", **rates)
+        yield say(
+            "verdict.caught", recall=point.value("recall"), false=1 - point.value("precision")
+        )
+    else:
+        yield say("verdict.none_flagged")
+    yield say("verdict.errors", **point.counts._asdict())
+    yield say("verdict.recall_range", **vars(summary.intervals["recall"]))
+    yield from _roughness(findings)
+
+
 def prices(costs: Costs) -> Statement:
     fp, fn = (
         say("price.rows")

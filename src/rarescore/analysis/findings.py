@@ -11,11 +11,13 @@ from rarescore.analysis.statements import Finding, gravest_first
 from rarescore.inputs.sample import Sample
 from rarescore.measures.precision_recall import average_precision
 from rarescore.tally.clusters import sizes_of
+from rarescore.tally.every_score import whole_columns
 from rarescore.tally.extent import Extent, extent, probability_obstacle
 from rarescore.tally.planner import Plan, together
 
 ENOUGH_ROWS = 20
 _IMBALANCED = 4
+_SMALL_TABLE = 500
 _GOOD_KS = 0.2
 _PLAINLY_REVERSED = 0.25
 _GOOD_LOOKING_AUC = 0.7
@@ -64,13 +66,30 @@ def about_model(model: Model) -> Plan[tuple[Finding, ...]]:
 
 def about_signal(model: Model) -> Iterator[Finding]:
     auc = model.interval("roc_auc")
+    is_like_noise = auc.low <= 0.5 and model.interval("ks").low == 0
+    yield from (counts := list(_about_counts(model.sample, is_like_noise=is_like_noise)))
     if auc.high < 0.5 or auc.estimate <= _PLAINLY_REVERSED:
         values = {"roc_auc": auc.estimate, "flipped_auc": 1 - auc.estimate}
         yield Finding("reversed", {**values, "direction": model.direction})
-    elif auc.low <= 0.5 and model.interval("ks").low == 0:
+    elif is_like_noise and not counts:
         yield Finding("no_signal", {"roc_auc": auc.estimate, "low": auc.low, "high": auc.high})
     elif not model.tally.fp[-1]:
         yield Finding("perfect_separation")
+
+
+def _about_counts(sample: Sample, *, is_like_noise: bool) -> Iterator[Finding]:
+    """Taken for weights, counts leave a handful of rows, from which little can be told."""
+    if sample.weight is None or sample.count is not None or sample.rows.count > _SMALL_TABLE:
+        return
+    scores, positive, weights = whole_columns(sample)
+    scores, positive, weights = (each[weights > 0] for each in (scores, positive, weights))
+    positives, negatives = set(scores[positive].tolist()), set(scores[~positive].tolist())
+    if len(positives) + len(negatives) < len(scores) or (weights % 1).any() or weights.max() == 1:
+        return
+    # A table of counts lists a score once for each class. Sampling gives a weight or two.
+    is_paired = 2 * len(positives & negatives) > len(positives)
+    if is_paired or (is_like_noise and len(set(weights.tolist())) > 2):
+        yield Finding("looks_like_counts", {"rows": len(weights), "total": int(weights.sum())})
 
 
 def _about_scores(model: Model, scores: Extent) -> Iterator[Finding]:
@@ -107,7 +126,7 @@ def _about_ks(model: Model) -> Iterator[Finding]:
         yield Finding(code, {"ks": ks.estimate, "low": ks.low, "high": ks.high})
 
 
-def _about_imbalance(model: Model) -> Iterator[Finding]:
+def about_balance(model: Model) -> Iterator[Finding]:
     if model.imbalance_ratio <= _IMBALANCED * (1 + 1e-12):
         return
     share = model.prevalence
@@ -118,6 +137,13 @@ def _about_imbalance(model: Model) -> Iterator[Finding]:
         "accuracy": max(share, 1 - share),
     }
     yield Finding("imbalance", {**values, "majority": majority}, majority)
+
+
+def _about_imbalance(model: Model) -> Iterator[Finding]:
+    if not (found := list(about_balance(model))):
+        return
+    yield from found
+    share = model.prevalence
     areas = {name: model.value(name) for name in ("roc_auc", "average_precision")}
     if share < 0.5 and areas["roc_auc"] >= _GOOD_LOOKING_AUC and areas["average_precision"] < 0.5:
         precision = best_point(model, "youden").value("precision")

@@ -76,6 +76,7 @@ class Rows:
     """A table, less the rows that `filters` leave out, plus `derived` columns.
 
     `count` takes each row as often as its count says. They are held in at most `stored` rows.
+    `unstack` turns the table's rows, once filtered, into the rows that questions see.
     """
 
     table: StoredColumns
@@ -85,6 +86,7 @@ class Rows:
     # The same rows, already filtered. Columns added later only line up with `table`.
     gathered: StoredColumns | None = None
     stored: float = np.inf
+    unstack: Callable[[Batch], Batch] | None = None
 
     @property
     def size(self) -> int:
@@ -113,7 +115,7 @@ class Rows:
 
     def split(self, key: str, counts: Array) -> list[Rows]:
         """The rows of each code in `key`, given how many there are of each."""
-        table, view = self._reading()
+        table, view = self._reading(unstacked=False)
         tables = table.regrouped(view, key, len(counts))
         return [
             replace(
@@ -125,10 +127,11 @@ class Rows:
             for code, count in enumerate(counts)
         ]
 
-    def _reading(self) -> tuple[StoredColumns, Callable[[Batch], Batch]]:
+    def _reading(self, *, unstacked: bool = True) -> tuple[StoredColumns, Callable[[Batch], Batch]]:
+        unstack = self.unstack if unstacked else None
         if self.gathered:
-            return self.gathered, partial(_view, (), self.derived)
-        return self.table, partial(_view, self.filters, self.derived)
+            return self.gathered, partial(_view, (), unstack, self.derived)
+        return self.table, partial(_view, self.filters, unstack, self.derived)
 
 
 def equals(key: str, value: object, batch: Batch) -> Bools:
@@ -136,8 +139,13 @@ def equals(key: str, value: object, batch: Batch) -> Bools:
 
 
 def _view(
-    filters: tuple[Callable[[Batch], Bools], ...], derived: Mapping[str, Derive], batch: Batch
+    filters: tuple[Callable[[Batch], Bools], ...],
+    unstack: Callable[[Batch], Batch] | None,
+    derived: Mapping[str, Derive],
+    batch: Batch,
 ) -> Batch:
+    if unstack:
+        return _view((), None, derived, unstack(_view(filters, None, {}, batch)))
     if not filters:
         return Batch(batch.__getitem__, batch.size, batch.seed, derived) if derived else batch
     kept = np.flatnonzero(np.logical_and.reduce([keeps(batch) for keeps in filters]))

@@ -25,9 +25,13 @@ class WholeColumns(Question[list[list[Array]]]):
         return sample.rows, 1 << 23
 
 
+def whole_columns(sample: Sample) -> list[Array]:
+    return list(map(np.concatenate, zip(*run(ask(sample, WholeColumns())), strict=True)))
+
+
 def counts_at_every_score(sample: Sample) -> tuple[Array, Floats, Floats]:
     """The descending scores, and the positives and negatives at or above each."""
-    scores, *others = map(np.concatenate, zip(*run(ask(sample, WholeColumns())), strict=True))
+    scores, *others = whole_columns(sample)
     if others:
         return _weighted(others[0], scores, others[1])
     cuts, at_cut = positive_scores(sample)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -22,14 +23,16 @@ def resampling_totals(sample: Sample, cuts: Array, most: int, seed: int) -> Plan
     """Population weight by group, cell and class. A seed pools alike every sample on some rows."""
     if sample.cluster is not None:
         return (yield from group_totals(sample, cuts, cluster_groups(sample, most)))
-    groups = Groups(
-        lambda batch: np.random.default_rng([seed, batch.seed]).integers(most, size=batch.size),
-        most,
-    )
+    groups = Groups(partial(_at_random, most, seed), most)
     if sample.count is None:
         return (yield from group_totals(sample, cuts, groups))
     question = ScatteredTotals(groups, locator(sample, cuts), 2 * len(cuts) + 1)
     return (yield from ask(sample, question)) * (sample.negative_factor, 1.0)
+
+
+def _at_random(most: int, seed: int, batch: Batch) -> Array:
+    # NumPy ignores a seed's final zeros, so [seed, 0] would repeat the draws that resample groups.
+    return np.random.default_rng([seed, batch.seed, 1]).integers(most, size=batch.size)
 
 
 @dataclass(frozen=True)
