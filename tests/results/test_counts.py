@@ -307,3 +307,10 @@ def test_counts_given_as_weights_are_noticed(random):
     sampled = np.arange(200) < 50
     weights = np.where(sampled, 1, 20)
     assert "looks_like_counts" not in codes(sampled, random.random(200), sample_weight=weights)
+
+
+def test_runs_of_equal_rows_do_not_widen_the_paired_bootstrap(random):
+    y, a, b = np.repeat([np.arange(20) % 2, *random.integers(5, size=(2, 20))], 3000, axis=1)
+    models = rs.compare(y, {"a": a, "b": b})
+    drawn, exact = (models.test("a", "b", method=each) for each in ("bootstrap", "delong"))
+    assert drawn.high - drawn.low == pytest.approx(exact.high - exact.low, rel=0.1)
