@@ -1,8 +1,11 @@
+import json
 import os
 import pickle
 import shutil
+import socket
 import subprocess
 import sys
+import uuid
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +14,7 @@ import pytest
 from oracles import scored
 
 import rarescore as rs
+from rarescore.inputs import spark_pass
 
 pyspark = pytest.importorskip("pyspark")
 pytestmark = [
@@ -27,6 +31,7 @@ FRAME = pd.DataFrame(
         "b": (SCORES * 1000).astype(int),
         "weight": RANDOM.integers(1, 5, len(Y)),
         "customer": RANDOM.integers(0, 4000, len(Y)).astype(str),
+        "branch": RANDOM.integers(0, 40, len(Y)),
         "day": np.where(np.arange(len(Y)) % 2, "2026-01-30", "2026-02-03"),
     }
 )
@@ -34,16 +39,29 @@ ENVIRONMENT = {"SPARK_LOCAL_IP": "127.0.0.1", "PYSPARK_PYTHON": sys.executable}
 SETTINGS = {
     "spark.ui.enabled": "false",
     "spark.driver.host": "127.0.0.1",
+    "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1",  # a short run starts sooner
     "spark.sql.shuffle.partitions": "2",
 }
 
 
 @pytest.fixture(scope="module")
-def spark(tmp_path_factory):
+def port():
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        return free.getsockname()[1]
+
+
+@pytest.fixture(scope="module")
+def spark(tmp_path_factory, port):
+    """A classic session, which also serves Spark Connect on loopback."""
     with pytest.MonkeyPatch.context() as patch:
         for name, value in ENVIRONMENT.items():
             patch.setenv(name, value)
         settings = SETTINGS | {"spark.sql.warehouse.dir": str(tmp_path_factory.mktemp("warehouse"))}
+        settings |= {
+            "spark.plugins": "org.apache.spark.sql.connect.SparkConnectPlugin",
+            "spark.connect.grpc.binding.address": "127.0.0.1",
+            "spark.connect.grpc.binding.port": str(port),
+        }
         session = (
             pyspark.sql.SparkSession.builder.master("local[2]").config(map=settings).getOrCreate()
         )
@@ -73,6 +91,61 @@ def answers(data):
 
 def test_spark_gives_the_figures_of_memory(frame):
     assert answers(frame) == pytest.approx(answers(FRAME), rel=1e-9)
+
+
+def test_connect_gives_the_figures_of_memory(frame, port, tmp_path):
+    """The client has a process of its own, so there is no JVM for it to fall back on."""
+    pytest.importorskip("grpc", reason="Spark Connect needs pyspark[connect]")
+    FRAME[:3000].to_parquet(tmp_path / "rows.parquet")
+    done = subprocess.run(
+        [sys.executable, Path(__file__).with_name("connect_client.py"), f"sc://127.0.0.1:{port}"],
+        cwd=tmp_path,
+        capture_output=True,
+        text=True,
+        timeout=240,
+    )
+    assert done.returncode == 0, done.stderr
+    found = json.loads(done.stdout.splitlines()[-1])
+    assert len(found["memory"]) > 30
+    assert found["connect"] == pytest.approx(found["memory"], rel=1e-9)
+    assert 'executors cannot import "connect_client"' in found["refusal"]
+
+
+def jobs_of(spark, work):
+    spark.sparkContext.setJobGroup(group := str(uuid.uuid4()), "")
+    return work(), len(spark.sparkContext.statusTracker().getJobIdsForGroup(group))
+
+
+def test_segments_cost_no_jobs_each(spark, frame):
+    ev = rs.evaluate("y", "b", data=frame)
+    table, jobs = jobs_of(spark, lambda: ev.by("branch").table())
+    assert 0 < jobs <= 5  # for 40 segments
+    expected = rs.evaluate("y", "b", data=FRAME).by("branch").table()
+    pd.testing.assert_frame_equal(table.to_pandas(), expected.to_pandas())
+
+
+def test_the_driver_receives_one_sum_however_many_tasks(spark, monkeypatch):
+    monkeypatch.setattr(spark_pass, "_TASKS_PER_CORE", 100)
+    monkeypatch.setattr(spark_pass, "_MERGED_AT_ONCE", 3)
+    frames = [spark.range(0, 3400, 1, tasks).selectExpr("id as score") for tasks in (1, 9)]
+    received, collect = [], type(frames[0]).collect
+
+    def watched(self):
+        rows = collect(self)
+        received.append(sum(len(row.content) for row in rows))
+        return rows
+
+    def work(raw, seed):
+        return raw["score"].values, np.full(300_000, len(raw["score"].values))
+
+    def merge(first, second):
+        return np.r_[first[0], second[0]], first[1] + second[1]
+
+    monkeypatch.setattr(type(frames[0]), "collect", watched)
+    for data, tasks in zip(frames, (1, 9), strict=True):
+        (order, sums), counted = spark_pass.run_pass(data, work, merge, tasks)
+        assert (order.tolist(), set(sums), counted) == (list(range(3400)), {3400}, tasks)
+    assert received[1] < 1.01 * received[0]
 
 
 def test_no_rows_are_shuffled(spark, frame):

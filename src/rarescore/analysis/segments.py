@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -16,13 +16,15 @@ from rarescore.analysis.point import OperatingPoint
 from rarescore.analysis.segment_tests import segment_test
 from rarescore.analysis.statements import Finding, Statement, alarms, say
 from rarescore.analysis.weak_segments import Weakness, weaknesses
+from rarescore.inputs.remote import RemoteTable
 from rarescore.inputs.sample import Sample
 from rarescore.measures.ranking import COMPARED, RANKING
 from rarescore.runtime import in_parallel
+from rarescore.tally.clusters import MOST_GROUPS
 from rarescore.tally.copies import CopiesByGroup
 from rarescore.tally.counting import given_tally, tally_of
 from rarescore.tally.flagging import spread_at, totals_at
-from rarescore.tally.planner import ask, run
+from rarescore.tally.planner import Answer, ask, in_step, run
 from rarescore.tally.spread import Spread
 from rarescore.uncertainty.differences import Difference
 from rarescore.uncertainty.interval import Interval
@@ -33,6 +35,8 @@ SEGMENT_RATES = ("precision", "recall", "fpr")
 # With this few, as for train, test and out of time, a report tests every pair.
 _MOST_TESTED = 4
 _MOST_FINDINGS = 5
+# A pass holds about 300 bytes for each cluster of each segment that shares it.
+_MOST_CLUSTERS_AT_ONCE = 1 << 20
 _UNDEFINED = Interval(np.nan, np.nan, np.nan, 0.95, "none")
 
 
@@ -63,7 +67,9 @@ class Segmentation:
 
     @cached_property
     def rows(self) -> list[SegmentRow]:
-        rows = [self._row(name) for name in self.samples]
+        rates = _of_each(self._rates, self.samples.values())
+        self._estimate_models()
+        rows = list(map(self._row, self.samples, rates))
         ranks = iter(ranks_of([row.roc_auc.estimate for row in rows if row.note is None]))
         return [row if row.note else row._replace(rank=next(ranks)) for row in rows]
 
@@ -86,7 +92,7 @@ class Segmentation:
         # Where a table tests every pair, a ranking is weak only if it lost there.
         beaten = {_loser(test) for test in self.tests if test.better is not None}
         weak: dict[Any, Weakness] = {}
-        for each in weaknesses(self.rows, weights, self._interval):
+        for each in weaknesses(self.rows, weights, self._intervals):
             if each.metric != "roc_auc":
                 weak.setdefault(each.segment, each)
             elif not self.tests or each.segment in beaten:
@@ -149,24 +155,51 @@ class Segmentation:
         )
         return test if segment_test(one, other, test.metric).low > 0 else test._replace(better=None)
 
-    def _interval(self, name: Any, metric: str, level: float) -> Interval:
+    def _intervals(self, names: list[Any], metric: str, level: float) -> list[Interval]:
         if metric in RANKING:
-            return self.models[name].interval(metric, level)
-        return rate_interval(self._spread(self.samples[name]), metric, level)
+            return [self.models[name].interval(metric, level) for name in names]
+        samples = [self.samples[name] for name in names]
+        return _of_each(lambda each: rate_interval(self._spread(each), metric, level), samples)
+
+    def _estimate_models(self) -> None:
+        """Fill every model's cache in one pass, where each would make its own."""
+        models = [model for model in self.models.values() if "estimates" not in vars(model)]
+        found = _of_each(
+            lambda sample: Model(sample, models[0].provenance).estimates,
+            [model.sample for model in models],
+        )
+        for model, estimates in zip(models, found, strict=True):
+            vars(model)["estimates"] = estimates
+
+    def _rates(self, sample: Sample) -> list[Interval]:
+        spread = self._spread(sample)
+        return [rate_interval(spread, rate, 0.95) for rate in SEGMENT_RATES]
 
     def _spread(self, sample: Sample) -> Spread:
         cut = self.point.choice.cut
         return run(spread_at(sample, cut, run(totals_at(sample, cut))))
 
-    def _row(self, name: Any) -> SegmentRow:
+    def _row(self, name: Any, rates: list[Interval]) -> SegmentRow:
         sample, model = self.samples[name], self.models.get(name)
-        tally, spread = tally_of(sample), self._spread(sample)
+        tally = tally_of(sample)
         share = tally.prevalence if tally.positives + tally.negatives else np.nan
         intervals = model.compared() if model else [_UNDEFINED] * len(COMPARED)
-        intervals += [rate_interval(spread, rate, 0.95) for rate in SEGMENT_RATES]
         note = next((each.code for each in about_size(sample)), None) if model else "one_class"
         sizes = sample.n_positive, sample.n_negative, share
-        return SegmentRow._make([name, None, *sizes, *intervals, note])
+        return SegmentRow._make([name, None, *sizes, *intervals, *rates, note])
+
+
+def _of_each(work: Callable[[Sample], Answer], samples: Iterable[Sample]) -> list[Answer]:
+    """In shared passes, for as many segments at once as their clusters leave room for."""
+    rounds: list[list[Sample]] = [[]]
+    held = 0
+    for sample in samples:
+        clusters = 0 if sample.cluster is None else min(sample.rows.size, MOST_GROUPS)
+        if (held := held + clusters) > _MOST_CLUSTERS_AT_ONCE:
+            rounds.append([])
+            held = clusters
+        rounds[-1].append(sample)
+    return [found for each in rounds for found in in_step(work, each)]
 
 
 def _loser(test: PairTest) -> Any:
@@ -191,7 +224,8 @@ def segment(point: OperatingPoint, column: Any, per: str | None = None) -> Segme
         )
         if part.count
     }
-    tallies = list(in_parallel(given_tally, list(samples.values())))
+    each = in_step if isinstance(rows.table, RemoteTable) else in_parallel
+    tallies = list(each(given_tally, list(samples.values())))
     provenance = replace(point.model.provenance, n_dropped=0)
     models = {
         name: Model(samples[name], provenance)

@@ -32,11 +32,11 @@ class Weakness(NamedTuple):
 def weaknesses(
     rows: Sequence[Any],
     weights: Mapping[str, Sequence[float]],
-    interval: Callable[[Any, str, float], Interval],
+    intervals: Callable[[list[Any], str, float], list[Interval]],
 ) -> list[Weakness]:
     """The worst first. `weights` has each row's part in the rest, for each metric to look at.
 
-    `interval` gives that of a segment and a metric, at some level.
+    `intervals` gives those of some segments for a metric, at some level.
     """
     from scipy.special import ndtri
 
@@ -52,8 +52,9 @@ def weaknesses(
         rest = ratio(totals.sum() - totals, others)
         error = ratio(np.sqrt(np.maximum(squares.sum() - squares, 0)), others)
         severity = _SEVERITY[metric](own, rest)
-        for place in np.flatnonzero((severity >= 1) & (sign * best < sign * rest)).tolist():
-            strict = interval(rows[place].segment, metric, 1 - 2 * tail)
+        places = np.flatnonzero((severity >= 1) & (sign * best < sign * rest)).tolist()
+        suspects = [rows[place].segment for place in places]
+        for place, strict in zip(places, intervals(suspects, metric, 1 - 2 * tail), strict=True):
             reach = (strict.low, strict.high)[sign > 0] - own[place]
             if abs(rest[place] - own[place]) > np.hypot(reach, ndtri(tail) * error[place]):
                 weak = Weakness(rows[place].segment, metric, float(own[place]), float(rest[place]))

@@ -1,20 +1,30 @@
 """Questions about rows, and a planner that asks many of them in one pass.
 
 A plan is a generator that yields the questions it needs answered next. `together` advances several
-plans in step, so that their questions share each pass, and `run` makes the passes.
+plans in step, so that their questions share each pass, and `run` makes the passes. `in_step` does
+the same for a function that runs its own plans, on many parts of a remote table.
 """
 
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextvars import ContextVar
+from copy import deepcopy
+from dataclasses import replace
 from functools import partial
 from typing import Any, ClassVar, Generic, TypeVar
 
-from rarescore.inputs.rows import Batch, Batches
-from rarescore.inputs.sample import Sample
+from rarescore.inputs.remote import RemoteTable, as_remote, reduce_together
+from rarescore.inputs.rows import Batch, Batches, Merge
+from rarescore.inputs.sample import Answers, Sample
+from rarescore.tally.distinct import ValueCounts
 
 Answer = TypeVar("Answer")
+
+_MOST_PARTS_SENT = 8
+# Within `in_step`, the answers that `run` is to give in place of making passes.
+_recorded: ContextVar[Iterator[list[Any]] | None] = ContextVar("recorded", default=None)
 
 
 class Question(ABC, Generic[Answer]):
@@ -77,21 +87,66 @@ def run(plan: Plan[Answer]) -> Answer:
             asked = plan.send(answers)
         except StopIteration as done:
             return done.value
-        answers = _answered(asked)
+        if (recorded := _recorded.get()) is None:
+            answers = _answered(asked)
+        elif (answers := next(recorded, None)) is None:
+            raise _UnansweredError(asked)
+
+
+def in_step(work: Callable[[Sample], Answer], samples: Sequence[Sample]) -> list[Answer]:
+    """`work` on each sample. Parts of a remote table share the passes that it makes.
+
+    There it is stopped at each new question and later started afresh with the answers so far, so
+    it must depend on the sample that it is given and keep what it learns nowhere else.
+    """
+    if not samples or not isinstance(samples[0].rows.table, RemoteTable):
+        return list(map(work, samples))
+    return run(together(*(_as_plan(work, sample) for sample in samples)))
+
+
+class _UnansweredError(Exception):
+    """Carries the questions that stopped the work."""
+
+
+def _as_plan(work: Callable[[Sample], Answer], sample: Sample) -> Plan[Answer]:
+    known_before = dict(sample.answers)
+    recorded: list[list[Any]] = []
+    while True:
+        trial = replace(sample, answers=Answers(known_before))
+        token = _recorded.set(map(deepcopy, recorded))  # using an answer may change it
+        try:
+            result = work(trial)
+        except _UnansweredError as stop:
+            (asked,) = stop.args
+        else:
+            sample.answers.update(trial.answers)
+            return result
+        finally:
+            _recorded.reset(token)
+        recorded.append((yield asked))
 
 
 def _answered(asked: Sequence[Asked]) -> list[Any]:
-    """One pass for all the questions that visit the same batches."""
+    """One pass for all the questions that visit the same batches, or the same remote table."""
     keys = [(id(sample.answers), q if q.is_kept else id(q)) for sample, q in asked]
     passes: dict[tuple[int, int], tuple[Batches, dict[Any, Asked]]] = {}
     for key, (sample, question) in zip(keys, asked, strict=True):
         batches, least_rows = question.batches(sample)
         passes.setdefault((id(batches), least_rows), (batches, {}))[1][key] = sample, question
     answers: dict[Any, Any] = {}
+    by_source: dict[int, list[tuple[Any, Any]]] = {}
     for (_, least_rows), (batches, distinct) in passes.items():
         shared = list(distinct.values())
-        found = batches.reduce(partial(_of_batch, shared), partial(_merge, shared), least_rows)
-        answers.update(zip(distinct, found, strict=True))
+        work, merge = partial(_of_batch, shared), partial(_merge, [q for _, q in shared])
+        if table := as_remote(batches):
+            visit = table, work, partial(_compactly, merge)
+            by_source.setdefault(id(table.source), []).append((distinct, visit))
+        else:
+            answers.update(zip(distinct, batches.reduce(work, merge, least_rows), strict=True))
+    for waiting in by_source.values():
+        each_keys, visits = zip(*waiting, strict=True)
+        for own_keys, found in zip(each_keys, reduce_together(visits), strict=True):
+            answers.update(zip(own_keys, found, strict=True))
     return [answers[key] for key in keys]
 
 
@@ -99,5 +154,14 @@ def _of_batch(asked: Sequence[Asked], batch: Batch) -> list[Any]:
     return [question.of_batch(sample, batch) for sample, question in asked]
 
 
-def _merge(asked: Sequence[Asked], first: list[Any], second: list[Any]) -> list[Any]:
-    return [q.merge(a, b) for (_, q), a, b in zip(asked, first, second, strict=True)]
+def _merge(questions: Sequence[Question[Any]], first: list[Any], second: list[Any]) -> list[Any]:
+    return [q.merge(a, b) for q, a, b in zip(questions, first, second, strict=True)]
+
+
+def _compactly(merge: Merge, first: list[Any], second: list[Any]) -> list[Any]:
+    """Values that are only gathered would reach the driver once for each task that saw them."""
+    merged = merge(first, second)
+    for answer in merged:
+        if isinstance(answer, ValueCounts) and len(answer.parts) > _MOST_PARTS_SENT:
+            answer.parts = [answer.distinct()]
+    return merged
