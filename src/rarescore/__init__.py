@@ -8,6 +8,7 @@ from rarescore.errors import InputError
 if TYPE_CHECKING:
     from rarescore import metrics
     from rarescore.inputs.files import File
+    from rarescore.inputs.joining import join
     from rarescore.integrations.sklearn import evaluate_classifier, scorer
     from rarescore.results.calibration import Calibration
     from rarescore.results.comparison import Comparison, compare
@@ -26,13 +27,14 @@ __version__ = "0.1.0"
 __all__ = [
     "Calibration", "Comparison", "Difference", "Evaluation", "File", "Finding", "InputError",
     "Interval", "Multiclass", "Point", "Segments", "Stability", "Table", "compare", "evaluate",
-    "evaluate_classifier", "evaluate_multiclass", "from_confusion", "from_counts",
+    "evaluate_classifier", "evaluate_multiclass", "from_confusion", "from_counts", "join",
     "metrics", "scorer", "stability",
 ]  # fmt: skip
 
 # Each name loads when first used, so that a program pays only for the parts it calls.
 _HOMES = {
     "inputs.files": ["File"],
+    "inputs.joining": ["join"],
     "integrations.sklearn": ["evaluate_classifier", "scorer"],
     "results.calibration": ["Calibration"],
     "results.comparison": ["Comparison", "compare"],

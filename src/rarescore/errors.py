@@ -2,7 +2,14 @@
 
 from rarescore.runtime import on_command_line
 
-_FLAGS = {"pos_label": "positive", "sample_weight": "weight"}
+_FLAGS = {
+    "pos_label": "positive",
+    "neg_label": "negative",
+    "na_values": "na",
+    "sample_weight": "weight",
+    "positives": "positive_count",
+    "negatives": "negative_count",
+}
 _SWITCHES: dict[tuple[str, object], str] = {
     ("missing", "drop"): "--drop-missing",
     ("header", False): "--no-header",

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from numbers import Integral, Real
 
-from rarescore.errors import InputError, option
+from rarescore.errors import InputError, option, quoted
 
 
 def checked_share(keyword: str, value: object, *, ends: bool = False) -> float:
@@ -36,3 +36,11 @@ def checked_amount(keyword: str, value: object) -> float:
     if not isinstance(value, Real) or not 0 <= float(value) < math.inf:
         raise InputError(f"{option(keyword, value)} is not valid; give a number, zero or more.")
     return float(value)
+
+
+def check_choice(keyword: str, value: object, choices: tuple[str, ...]) -> None:
+    if not isinstance(value, str) or value not in choices:
+        *others, last = map(quoted, choices)
+        raise InputError(
+            f"{option(keyword, value)} is not valid; use {', '.join(others)} or {last}."
+        )

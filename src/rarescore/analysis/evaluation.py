@@ -79,6 +79,9 @@ def prices(costs: Costs) -> Statement:
 def flagged_scores(model: Model, threshold_text: str | None) -> Statement:
     if threshold_text is None:
         return say("word.flag_nothing")
+    for place, grade in enumerate(model.provenance.grades.get(model.sample.score, ()), 1):
+        if place == float(threshold_text):
+            return say(f"word.grade_{model.direction}", grade=grade)
     return say(f"word.from_{model.direction}", threshold=threshold_text)
 
 

@@ -9,7 +9,7 @@ import click
 from rarescore import __version__
 from rarescore.cli import options
 from rarescore.cli.delivery import Delivery
-from rarescore.cli.options import CLASSES, FILE, ROWS, RULE, taken
+from rarescore.cli.options import CLASSES, ROWS, RULE, taken
 from rarescore.cli.running import Commands
 from rarescore.errors import InputError, option
 
@@ -45,9 +45,13 @@ def main() -> None:
     help="The scores. For many classes, repeat it for each.",
 )
 @click.option("--labels", metavar="A,B,C", help="Each --score column's class, if not its name.")
+@options.scale_options
 @options.class_options
+@options.count_options
 @options.row_options
-@click.option("--threshold", type=options.NumberOr(), help="Also report at this threshold.")
+@click.option(
+    "--threshold", type=options.NumberOr(text="grade"), help="Also report at this threshold."
+)
 @options.rule_options
 @click.option("--by", metavar="COLUMN", help="Add figures for each value of this column.")
 @click.option("--gains", is_flag=True, help="Add the gains table.")
@@ -79,17 +83,20 @@ def report(file: str, label: str | None, scores: tuple[str, ...], **given: Any) 
       rarescore report scored.csv -o report.html
       rarescore report loans.xlsx --label status --positive bad --score points \\
           --direction lower --by sample -o validation.xlsx
+      rarescore report scores.parquet --truth chargebacks.csv --on id
       rarescore report scored.parquet --require "average_precision.low>=0.3" --json
     """
+    from rarescore.cli.opening import evaluate_classes, evaluate_file
+
     delivery = Delivery(given)
     if len(scores) > 1:
-        delivery.deliver(_evaluate_classes(file, label, scores, given, delivery))
+        delivery.deliver(evaluate_classes(file, label, scores, given, delivery))
         return
     if given.pop("labels") is not None:
         raise InputError(
             "--labels goes with several --score columns. For two classes, use --positive."
         )
-    ev = _evaluate(file, label, scores[0] if scores else None, given, delivery)
+    ev = evaluate_file(file, label, scores[0] if scores else None, given, delivery)
     by, threshold = given.pop("by"), given.pop("threshold")
     per = given.pop("per") if by is not None and given["date"] is None else None
     point = _point(ev, threshold, taken(given, (*RULE, "per")))
@@ -104,7 +111,9 @@ def report(file: str, label: str | None, scores: tuple[str, ...], **given: Any) 
     "--score", metavar="COLUMN", help="The scores. Found for you if the name is a usual one."
 )
 @options.rule_options
+@options.scale_options
 @options.class_options
+@options.count_options
 @options.row_options
 @options.require_option
 @options.output_options
@@ -118,8 +127,10 @@ def threshold(file: str, label: str | None, score: str | None, **given: Any) -> 
       rarescore threshold scored.csv --max-flagged 500 --date day --prevalence 0.002
       rarescore threshold scored.csv --cost-fp 5 --cost-fn amount
     """
+    from rarescore.cli.opening import evaluate_file
+
     delivery = Delivery(given)
-    ev = _evaluate(file, label, score, given, delivery)
+    ev = evaluate_file(file, label, score, given, delivery)
     delivery.deliver(ev.choose(**taken(given, (*RULE, "per"))))
 
 
@@ -134,6 +145,7 @@ def threshold(file: str, label: str | None, score: str | None, **given: Any) -> 
     metavar="COLUMN",
     help="A model's scores. Repeat it for each model.",
 )
+@options.model_scale_options
 @options.class_options
 @options.row_options
 @options.rule_options
@@ -151,11 +163,14 @@ def compare(file: str, label: str | None, scores: tuple[str, ...], **given: Any)
       rarescore compare scored.csv --score a --score b --cluster customer --max-flagged 500
     """
     from rarescore.cli.guessing import guess_columns
+    from rarescore.cli.opening import open_file
     from rarescore.results.comparison import compare as compare_models
 
     delivery = Delivery(given)
-    source = _open(file, given, delivery)
+    source = open_file(file, given, delivery)
     label, _ = guess_columns(source, label, scores, given)
+    for name, convert in ("direction", str.lower), ("order", options.split_grades):
+        given[name] = options.by_model(given[name], scores, convert)
     models = compare_models(label, list(scores), data=source, **taken(given, (*CLASSES, *ROWS)))
     delivery.deliver(models, **taken(given, (*RULE, "per")))
 
@@ -167,8 +182,10 @@ def compare(file: str, label: str | None, scores: tuple[str, ...], **given: Any)
     "--score", metavar="COLUMN", help="The scores. Found for you if the name is a usual one."
 )
 @click.option("--bins", type=int, help="How many quantile bins.  [default: 10]")
-@click.option("--threshold", type=options.NumberOr(), help="Also watch the share that this flags.")
-@options.direction_option
+@click.option(
+    "--threshold", type=options.NumberOr(text="grade"), help="Also watch the share that this flags."
+)
+@options.scale_options
 @options.row_options
 @options.require_option
 @options.output_options
@@ -181,15 +198,37 @@ def stability(reference: str, current: str, score: str | None, **given: Any) -> 
       rarescore stability development.csv march.csv --score points --require "psi<0.1"
     """
     from rarescore.cli.guessing import guess_score
+    from rarescore.cli.opening import open_file
     from rarescore.results.stability import stability as measure_stability
 
     if given["log_fpr"]:
         raise InputError("--log-fpr is for ROC charts, and stability draws none.")
     delivery = Delivery(given)
-    sources = [_open(file, given, delivery) for file in (reference, current)]
+    sources = [open_file(file, given, delivery) for file in (reference, current)]
     score = guess_score(sources[0], given) if score is None else score
-    keywords = taken(given, ("bins", "threshold", "direction", *ROWS))
+    keywords = taken(given, ("bins", "threshold", "direction", "order", *ROWS))
     delivery.deliver(measure_stability(*sources, score=score, **keywords))
+
+
+@main.command()
+@click.option("--tp", type=int, required=True, help="Positives that were flagged.")
+@click.option("--fp", type=int, required=True, help="Negatives that were flagged.")
+@click.option("--fn", type=int, required=True, help="Positives that were missed.")
+@click.option("--tn", type=int, required=True, help="Negatives that were cleared.")
+@options.require_option
+@options.output_options
+def confusion(**given: Any) -> None:
+    """Give the rates of a confusion matrix, with their intervals.
+
+    \b
+    Example:
+      rarescore confusion --tp 17 --fp 1 --fn 81 --tn 900
+    """
+    from rarescore.results.counts import from_confusion
+
+    delivery = Delivery(given)
+    delivery.protect(())
+    delivery.deliver(from_confusion(**given))
 
 
 @main.command()
@@ -208,45 +247,7 @@ def demo(**given: Any) -> None:
     delivery.deliver(run_demo())
 
 
-def _open(path: str, given: dict[str, Any], delivery: Delivery) -> Any:
-    from rarescore.inputs.files import File, FileSource
-
-    source = FileSource(File(path, **{name: given[name] for name in FILE}))
-    delivery.protect(source.paths)
-    return source
-
-
-def _evaluate(
-    file: str, label: str | None, score: str | None, given: dict[str, Any], delivery: Delivery
-) -> Any:
-    from rarescore.cli.guessing import guess_columns
-    from rarescore.results.evaluation import evaluate
-
-    source = _open(file, given, delivery)
-    label, (score,) = guess_columns(source, label, () if score is None else (score,), given)
-    return evaluate(label, score, data=source, **taken(given, (*CLASSES, *ROWS)))
-
-
-def _evaluate_classes(
-    file: str, label: str | None, scores: tuple[str, ...], given: dict[str, Any], delivery: Delivery
-) -> Any:
-    from rarescore.cli.guessing import guess_class_column
-    from rarescore.results.multiclass import evaluate_multiclass
-
-    source, keywords = _open(file, given, delivery), taken(given, ("direction", *ROWS))
-    labels = given.pop("labels")
-    for name, value in given.items():
-        if name not in FILE and value is not None and value is not False:
-            raise InputError(
-                f"{option(name)} is for one score column. Several --score columns are one a "
-                "class; to compare models, use rarescore compare."
-            )
-    classes = list(scores) if labels is None else labels.split(",")
-    label = guess_class_column(source, scores, classes, keywords) if label is None else label
-    return evaluate_multiclass(label, list(scores), classes, data=source, **keywords)
-
-
-def _point(ev: Any, threshold: float | None, rule: dict[str, Any]) -> Any:
+def _point(ev: Any, threshold: float | str | None, rule: dict[str, Any]) -> Any:
     if threshold is None:
         return ev.choose(**rule) if rule else None
     costs = taken(rule, ("cost_fp", "cost_fn"))

@@ -21,13 +21,18 @@ from rarescore.inputs.files import FileSource
 from rarescore.inputs.labels import folded
 from rarescore.inputs.source import find_column, listed
 
-_OPTIONS_THAT_NAME_COLUMNS = ("sample_weight", "cluster", "by", "date", "cost_fp", "cost_fn")
+_OPTIONS_THAT_NAME_COLUMNS = (
+    "sample_weight", "cluster", "count", "positives", "negatives", "by", "date", "cost_fp",
+    "cost_fn",
+)  # fmt: skip
 _MOST_STRAY_SHARE = 0.05
 
 
 def guess_columns(
     source: FileSource, label: str | None, scores: Sequence[str], given: Mapping[str, Any]
 ) -> tuple[str, Sequence[str]]:
+    if label is None:  # a list of the positives makes its own
+        label = getattr(source, "own_label", None)
     if label is not None and scores:
         return label, scores
     preview = _Preview(source, [label, *scores], given)

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import click
 
 
 class NumberOr(click.ParamType):  # type: ignore[type-arg]
-    """A number, whole where it is typed so. With `column`, other text is a column's name."""
+    """A number, whole where it is typed so. `text` says what anything else may name."""
 
-    def __init__(self, *, column: bool = False) -> None:
-        self.name = "number|column" if column else "number"
-        self._column = column
+    def __init__(self, *, text: str = "") -> None:
+        self.name = f"number|{text}" if text else "number"
+        self._text = text
 
     def convert(self, value: Any, param: Any, ctx: Any) -> Any:
         for number in int, float:
@@ -21,7 +21,7 @@ class NumberOr(click.ParamType):  # type: ignore[type-arg]
                 return number(value)
             except ValueError:
                 continue
-        if not self._column:
+        if not self._text:
             self.fail(f"{value!r} is not a number. Write it as in 0.25.", param, ctx)
         return value
 
@@ -32,6 +32,38 @@ def split_numbers(ctx: Any, param: Any, text: str | None) -> Any:
         return None
     numbers = [NumberOr().convert(part, param, ctx) for part in text.strip(",").split(",")]
     return numbers[0] if "," not in text and isinstance(numbers[0], int) else numbers
+
+
+def _pairs(ctx: Any, param: Any, texts: tuple[str, ...]) -> dict[str, list[str]] | None:
+    found: dict[str, list[str]] = {}
+    for column, equals, value in (text.partition("=") for text in texts):
+        if not equals:
+            raise click.BadParameter("write it as COLUMN=VALUE, as in sample=test.")
+        found.setdefault(column, []).append(value)
+    return found or None
+
+
+def _keys(ctx: Any, param: Any, texts: tuple[str, ...]) -> dict[str, str] | None:
+    return {own: other or own for own, _, other in (t.partition("=") for t in texts)} or None
+
+
+def by_model(texts: Sequence[str], scores: Sequence[str], convert: Callable[[str], Any]) -> Any:
+    """Each text is a value for all the models, or COLUMN=VALUE for one."""
+    named = {score.casefold(): score for score in scores}
+    found: dict[str, Any] = {}
+    for text in sorted(texts, key=lambda text: text.partition("=")[0].casefold() in named):
+        column, _, value = text.partition("=")
+        is_one = column.casefold() in named
+        found |= (
+            {named[column.casefold()]: convert(value)}
+            if is_one
+            else dict.fromkeys(scores, convert(text))
+        )
+    return found or None
+
+
+def split_grades(text: str | None) -> list[str] | None:
+    return None if text is None else [grade.strip() for grade in text.split(",")]
 
 
 def taken(given: dict[str, Any], names: Iterable[str]) -> dict[str, Any]:
@@ -52,7 +84,7 @@ def _column(*names: str, help: str) -> Any:
     return click.option(*names, metavar="COLUMN", help=help)
 
 
-FILE = ("encoding", "sheet", "header", "decimal", "day_first")
+FILE = ("encoding", "sheet", "header", "decimal", "day_first", "where", "na_values")
 file_options = _group(
     click.option("--encoding", metavar="NAME", help="The text encoding, if the guess is wrong."),
     click.option("--sheet", metavar="NAME", help="A workbook's sheet, by name or number."),
@@ -61,11 +93,27 @@ file_options = _group(
     ),
     click.option("--decimal", type=click.Choice([".", ","]), help="The mark in 1,234 or 1.234."),
     click.option("--day-first/--month-first", default=None, help="How to read 01/02/2024."),
+    click.option(
+        "--where",
+        multiple=True,
+        metavar="COLUMN=VALUE",
+        callback=_pairs,
+        help="Keep only these rows. Repeatable.",
+    ),
+    click.option(
+        "--na",
+        "na_values",
+        multiple=True,
+        metavar="VALUE",
+        callback=lambda ctx, param, codes: list(codes) or None,
+        help="A code for missing, such as -99. Repeatable.",
+    ),
 )
 
-ROWS = ("sample_weight", "cluster", "missing")
+ROWS = ("count", "sample_weight", "cluster", "missing")
 row_options = _group(
-    _column("--weight", "sample_weight", help="How many rows each row stands for."),
+    _column("--count", help="How many identical rows each row sums up."),
+    _column("--weight", "sample_weight", help="Each row's sampling weight."),
     _column("--cluster", help="What related rows share, such as a customer."),
     click.option(
         "--drop-missing",
@@ -76,16 +124,64 @@ row_options = _group(
     ),
 )
 
-direction_option = click.option(
-    "--direction",
-    type=click.Choice(["higher", "lower"], case_sensitive=False),
-    help="Which scores point to the positive class.  [default: higher]",
+scale_options = _group(
+    click.option(
+        "--direction",
+        type=click.Choice(["higher", "lower"], case_sensitive=False),
+        help="Which scores point to the positive class.  [default: higher]",
+    ),
+    click.option(
+        "--order",
+        metavar="A,B,C",
+        callback=lambda ctx, param, text: split_grades(text),
+        help="Scores that are grades: all of them, lowest first.",
+    ),
 )
-CLASSES = ("pos_label", "direction", "prevalence")
+model_scale_options = _group(
+    click.option(
+        "--direction",
+        multiple=True,
+        metavar="[COLUMN=]higher|lower",
+        help="Which scores point to the positive class: for all models, or one. Repeatable.",
+    ),
+    click.option(
+        "--order",
+        multiple=True,
+        metavar="[COLUMN=]A,B,C",
+        help="Scores that are grades: all of them, lowest first. Repeatable.",
+    ),
+)
+CLASSES = ("pos_label", "neg_label", "other_labels", "direction", "order", "prevalence")
 class_options = _group(
     click.option("--positive", "pos_label", metavar="LABEL", help="The class of concern."),
-    direction_option,
+    click.option("--negative", "neg_label", metavar="LABEL", help="The other class."),
+    click.option(
+        "--other-labels",
+        type=click.Choice(["error", "drop", "negative"], case_sensitive=False),
+        help="What to do with any further label.",
+    ),
     click.option("--prevalence", type=float, help="The positives' share of the real population."),
+    click.option(
+        "--truth",
+        type=click.Path(allow_dash=True, readable=False),
+        help="A second file with the labels, or with only the positives' keys.",
+    ),
+    click.option(
+        "--on",
+        multiple=True,
+        metavar="COLUMN[=COLUMN]",
+        callback=_keys,
+        help="The key of both files. Repeatable. Without it, rows pair by position.",
+    ),
+    click.option(
+        "--unmatched",
+        type=click.Choice(["error", "drop", "negative"], case_sensitive=False),
+        help="What to do with a row that the other file lacks.",
+    ),
+)
+count_options = _group(
+    _column("--positive-count", "positives", help="In place of labels: positives at each score."),
+    _column("--negative-count", "negatives", help="With it: the negatives, or else give --count."),
 )
 label_option = _column(
     "--label", help="The true classes. Found for you if the name is a usual one."
@@ -109,8 +205,8 @@ rule_options = _group(
         type=click.Choice(["day", "week", "month"], case_sensitive=False),
         help="The period of --date or, without it, of --by.",
     ),
-    click.option("--cost-fp", type=NumberOr(column=True), help="The cost of a false alarm."),
-    click.option("--cost-fn", type=NumberOr(column=True), help="The cost of a missed positive."),
+    click.option("--cost-fp", type=NumberOr(text="column"), help="The cost of a false alarm."),
+    click.option("--cost-fn", type=NumberOr(text="column"), help="The cost of a missed positive."),
 )
 
 require_option = click.option(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,7 @@ from rarescore.inputs.checks import (
     COMPLETE,
     COUNT,
     LABEL,
+    LISTED,
     WEIGHT,
     Census,
     Checks,
@@ -25,19 +26,25 @@ from rarescore.inputs.checks import (
 )
 from rarescore.inputs.containers import library_of
 from rarescore.inputs.frames import Frame, open_source
+from rarescore.inputs.grades import Grades, checked_order
 from rarescore.inputs.labels import LabelRule
 from rarescore.inputs.local import LocalTable
 from rarescore.inputs.names import plain_name
 from rarescore.inputs.origin import Origin
 from rarescore.inputs.rows import Rows, StoredColumns, equals
 from rarescore.inputs.sample import Sample, Scale
+from rarescore.inputs.source import find_column
 from rarescore.inputs.spool import MEMORY_BUDGET, Spool
 from rarescore.inputs.store import Store
+from rarescore.options import check_choice
 
 
 @dataclass(frozen=True)
 class Provenance:
-    """What was evaluated, for every output to state. `names` has the columns' names by key."""
+    """What was evaluated, for every output to state. `names` and `grades` are by column key.
+
+    `left_out` counts, by reason, the rows left out for anything but a missing value.
+    """
 
     names: Mapping[str, str]
     file: str | None = None
@@ -45,6 +52,9 @@ class Provenance:
     n_dropped: int = 0
     pos_label: Any = None
     neg_label: Any = None
+    where: Mapping[str, Any] = field(default_factory=dict)
+    left_out: Mapping[str, int] = field(default_factory=dict)
+    grades: Mapping[str, Grades] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -62,7 +72,10 @@ def admit(
     *,
     data: object = None,
     pos_label: Any = None,
-    direction: str = "higher",
+    neg_label: Any = None,
+    other_labels: str = "error",
+    direction: str | list[str] = "higher",
+    orders: Sequence[Any] = (),
     sample_weight: object = None,
     cluster: object = None,
     count: object = None,
@@ -71,13 +84,20 @@ def admit(
     labelled: bool = True,
     borrow: bool = False,
 ) -> Admitted:
-    """With `classes`, the label column holds codes into them. With `borrow`, nothing is copied."""
-    _check_choice("direction", direction, ("higher", "lower"))
-    _check_choice("missing", missing, ("error", "drop"))
-    if np.ndim(pos_label):
-        raise InputError(f"{option('pos_label')} must be one label, not {pos_label!r}.")
+    """With `classes`, the label column holds codes into them. With `borrow`, nothing is copied.
+
+    `orders` has each score column's grades or None, and `direction` may be a list likewise.
+    """
+    directions = direction if isinstance(direction, list) else [direction] * len(scores)
+    for each in directions:
+        check_choice("direction", each, ("higher", "lower"))
+    check_choice("missing", missing, ("error", "drop"))
+    rule = _label_rule(pos_label, neg_label, other_labels)
+    stated = {model: checked_order(own) for model, own in enumerate(orders) if own is not None}
+    keys = [score_key(model, is_graded=model in stated) for model in range(len(scores))]
+    grades = {keys[model]: own for model, own in stated.items()}
     columns = {LABEL: labels} if labelled else {}
-    columns |= {score_key(model): column for model, column in enumerate(scores)}
+    columns |= dict(zip(keys, scores, strict=True))
     extras = {WEIGHT: sample_weight, CLUSTER: cluster, COUNT: count}
     columns |= {key: column for key, column in extras.items() if column is not None}
 
@@ -86,19 +106,22 @@ def admit(
         from rarescore.inputs.spark import column_names, read_spark
 
         origin = Origin()
-        checks = _checks(column_names(data, columns), origin, pos_label, classes)
+        checks = _checks(column_names(data, columns), origin, rule, classes, grades)
         table, census, dtypes = read_spark(data, checks)
     else:
         source = None if data is None else open_source(data, borrow=borrow)
+        if classes is None and (is_listed := _telling_negatives(source, labels)):
+            columns[LISTED] = is_listed
         origin = Origin(source).aligned(columns)
         names = {key: name for key in columns if (name := origin.name_of(columns[key])) is not None}
-        checks = _checks(names, origin, pos_label, classes)
+        checks = _checks(names, origin, rule, classes, grades)
         table, census, dtypes = _read_local(origin, columns, checks, borrow)
 
     checks.refuse_stray_labels(census, is_whole=True)
     checks.refuse_faults(census, drop_missing=missing == "drop")
-    pair = checks.rule.settle(census.labels) if labelled and classes is None else (None, None)
-    if labelled and classes is None and not census.class_rows.all():
+    is_binary = labelled and classes is None
+    pair = checks.rule.settle(census.labels, census.unlisted) if is_binary else (None, None)
+    if is_binary and not census.class_rows.all():
         raise InputError(
             "There is only one class left once the rows with missing values are dropped. "
             "Fill in the other class's values."
@@ -110,24 +133,39 @@ def admit(
     samples = [
         Sample(
             rows,
-            score_key(model),
-            Scale(dtypes[score_key(model)], lower=direction == "lower"),
+            key,
+            Scale(dtypes[key], lower=own == "lower"),
             n_positive=int(census.class_rows[1]),
             weight=WEIGHT if WEIGHT in columns else None,
             cluster=CLUSTER if CLUSTER in columns else None,
             count=COUNT if COUNT in columns else None,
         )
-        for model in range(len(scores))
+        for key, own in zip(keys, directions, strict=True)
     ]
     file = plain_name(origin.source.name) if origin.source else None
-    provenance = Provenance(checks.names, file, origin.paths, census.dropped, *pair)
+    left_out = {**getattr(origin.source, "left_out", {}), "other_labels": census.other_labels}
+    provenance = Provenance(
+        checks.names, file, origin.paths, census.dropped, pair[0], pair[1],
+        dict(getattr(origin.source, "where", None) or {}),
+        {reason: rows for reason, rows in left_out.items() if rows}, census.grades,
+    )  # fmt: skip
     return Admitted(samples, provenance, census.class_rows)
 
 
-def _check_choice(keyword: str, value: object, choices: tuple[str, str]) -> None:
-    if not isinstance(value, str) or value not in choices:
-        first, second = map(quoted, choices)
-        raise InputError(f"{option(keyword, value)} is not valid; use {first} or {second}.")
+def _label_rule(pos_label: Any, neg_label: Any, other_labels: str) -> LabelRule:
+    check_choice("other_labels", other_labels, ("error", "drop", "negative"))
+    for keyword, label in ("pos_label", pos_label), ("neg_label", neg_label):
+        if label is not None and np.ndim(label):
+            raise InputError(f"{option(keyword)} must be one label, not {label!r}.")
+    if neg_label is not None and neg_label == pos_label:
+        raise InputError(f"{quoted(neg_label)} is given as both classes. Name two labels.")
+    return LabelRule(pos_label, neg_label=neg_label, others=other_labels)
+
+
+def _telling_negatives(source: Any, labels: object) -> str | None:
+    """The column that tells which rows a joined truth lacks, if those are negatives."""
+    is_asked = isinstance(labels, str | int) and getattr(source, "absent_are_negative", False)
+    return source.listed_beside(labels) if is_asked else None
 
 
 def _no_positives(batch: Any) -> Array:
@@ -135,10 +173,11 @@ def _no_positives(batch: Any) -> Array:
 
 
 def _checks(
-    names: Mapping[str, str], origin: Origin, pos_label: object, classes: Sequence[Any] | None
+    names: Mapping[str, str], origin: Origin, rule: LabelRule, *classes_and_grades: Any
 ) -> Checks:
     title = f"column {quoted(names[LABEL])}" if LABEL in names else "y_true"
-    return Checks(LabelRule(pos_label, origin.in_file, title, origin.hint), names, classes)
+    rule = rule._replace(in_file=origin.in_file, title=title, hint=origin.hint)
+    return Checks(rule, names, *classes_and_grades)
 
 
 def _read_local(
@@ -168,3 +207,13 @@ def named_columns(given: Any, *, by_name: bool) -> dict[Any, Any] | None:
             raise InputError("Two score columns have the same name. Rename one of them.")
         return {plain_name(name): given[name] for name in names}
     return None
+
+
+def for_each(keyword: str, value: Any, names: Sequence[Any], usual: Any) -> list[Any]:
+    """One value for all the models, or a dict that has it for some of them, as a list."""
+    if not isinstance(value, Mapping):
+        return [value] * len(names)
+    spelled = list(map(str, names))
+    hint = f"{option(keyword)} must name one of the models."
+    own = {find_column(name, spelled, hint=hint): each for name, each in value.items()}
+    return [own.get(name, usual) for name in spelled]

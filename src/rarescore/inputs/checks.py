@@ -12,19 +12,21 @@ from rarescore.arrays import Array, Bools, Floats
 from rarescore.errors import InputError, option, quoted
 from rarescore.inputs.clusters import cluster_keys
 from rarescore.inputs.containers import Column
+from rarescore.inputs.grades import Grades, as_places, as_results, own_order
 from rarescore.inputs.labels import LabelCounts, LabelRule, described
 from rarescore.inputs.numbers import as_numbers, either
 
 # Keys of the checked columns. Each model's scores are under SCORE and its number.
 LABEL, SCORE, WEIGHT, CLUSTER, COMPLETE = "label", "score", "weight", "cluster", "complete"
-COUNT = "count"
+# Scores in a stated order are under GRADE. LISTED tells the rows that a joined truth has.
+COUNT, GRADE, LISTED = "count", "grade", "listed"
 
 # Floats hold such totals exactly, with room to spare.
 MOST_COUNTED_ROWS = 10**13
 
 
-def score_key(model: int) -> str:
-    return f"{SCORE} {model}"
+def score_key(model: int, *, is_graded: bool = False) -> str:
+    return f"{GRADE if is_graded else SCORE} {model}"
 
 
 def role_of(key: str) -> str:
@@ -50,6 +52,9 @@ class Census:
     faults: dict[tuple[str, str], Faults] = field(default_factory=dict)
     left_out: int = 0
     dropped: int = 0
+    other_labels: int = 0
+    unlisted: int = 0
+    grades: dict[str, Grades] = field(default_factory=dict)
 
     def note(self, fault: str, key: str, rows: Bools | None) -> None:
         if rows is not None and rows.any():
@@ -63,9 +68,13 @@ class Census:
         for kind, (rows, first) in later.faults.items():
             earlier = faults.get(kind, Faults(0, self.rows + first))
             faults[kind] = Faults(earlier.rows + rows, earlier.first)
+        if any(self.grades.get(key, own) != own for key, own in later.grades.items()):
+            raise InputError(f"The parts order their grades differently. Add {option('order')}.")
         return Census(
             self.rows + later.rows, self.class_rows + later.class_rows, labels, faults,
             self.left_out + later.left_out, self.dropped + later.dropped,
+            self.other_labels + later.other_labels, self.unlisted + later.unlisted,
+            self.grades | later.grades,
         )  # fmt: skip
 
     @property
@@ -80,6 +89,7 @@ class Checks:
     rule: LabelRule
     names: Mapping[str, str]
     classes: Sequence[Any] | None = None
+    orders: Mapping[str, Grades] = field(default_factory=dict)
 
     def run(self, raw: Mapping[str, Column]) -> tuple[dict[str, Array], Census]:
         census = Census(rows=len(next(iter(raw.values())).values))
@@ -88,15 +98,22 @@ class Checks:
         if COUNT in raw:
             columns[COUNT], counts, incomplete = _read_counts(raw[COUNT], census)
             absent = counts == 0
+        if (others := self._other_rows(raw)) is not None:
+            census.other_labels = _rows_in(others, counts)
+            absent = either(absent, others)
         for key, column in raw.items():
             if key != COUNT:
-                columns[key], missing = self._convert(key, column, census, counts)
+                columns[key], missing = self._convert(key, column, census, counts, absent)
+                if key == LABEL and LISTED in raw:
+                    is_listed = raw[LISTED].values
+                    columns[key], census.unlisted = columns[key] & is_listed, _rows_in(~is_listed)
+                    missing = None if missing is None else missing & is_listed
                 if missing is not None and absent is not None:
                     missing = missing & ~absent
                 census.note("missing", key, missing)
                 incomplete = either(incomplete, missing)
         if incomplete is not None:
-            census.dropped = int((incomplete if counts is None else counts[incomplete]).sum())
+            census.dropped = _rows_in(incomplete, counts)
         incomplete = either(incomplete, absent)
         if incomplete is None:
             columns[COMPLETE] = np.broadcast_to(True, census.rows)
@@ -107,7 +124,7 @@ class Checks:
         return columns, census
 
     def _convert(
-        self, key: str, column: Column, census: Census, counts: Floats | None
+        self, key: str, column: Column, census: Census, counts: Floats | None, absent: Bools | None
     ) -> tuple[Array, Bools | None]:
         if key == LABEL:
             if self.classes is None:
@@ -119,12 +136,29 @@ class Checks:
             return labels, missing
         if key == CLUSTER:
             return cluster_keys(column, trim=self.rule.in_file)
+        if role_of(key) in (SCORE, GRADE):
+            if grades := self.orders.get(key) or own_order(column):
+                census.grades[key] = grades
+                title = f"Column {quoted(self.names[key])}" if key in self.names else "y_score"
+                return as_places(
+                    column._replace(missing=either(column.missing, absent)), grades, title
+                )
+            if results := as_results(column):
+                return results
         values, missing = as_numbers(column, f"{role_of(key)}s")
         if key == WEIGHT and len(values) and not 0 <= values.min() <= values.max() < np.inf:
             known = True if missing is None else ~missing
             census.note("negative", key, (values < 0) & known)
             census.note("infinite", key, (values == np.inf) & known)
         return values, missing
+
+    def _other_rows(self, raw: Mapping[str, Column]) -> Bools | None:
+        if self.rule.others != "drop" or LABEL not in raw:
+            return None
+        if self.classes is None:
+            return self.rule.other_rows(raw[LABEL])
+        places, missing, _ = self.rule.read_classes(raw[LABEL], self.classes)
+        return (places < 0) & (True if missing is None else ~missing)
 
     def _count_classes(
         self, columns: Mapping[str, Array], incomplete: Bools | None, counts: Floats | None
@@ -146,6 +180,8 @@ class Checks:
         """Refuse labels that are wrong whatever follows. Only a whole census's counts are shown."""
         if self.classes is None:
             self.rule.refuse_many(census.labels, is_whole=is_whole)
+            return
+        if self.rule.others == "drop":
             return
         known = self.rule.places(self.classes)
         strays = {
@@ -187,10 +223,19 @@ class Checks:
                 f"The counts add up to more than the limit of {MOST_COUNTED_ROWS:,} rows. "
                 "Check that the column holds numbers of rows."
             )
+        if not census.complete_rows and census.other_labels:
+            raise InputError(
+                f"No rows are left once other labels are dropped: {self.rule.title} holds "
+                f"{described(census.labels)}. Name the labels that you want."
+            )
         if not census.complete_rows and not census.dropped:
             raise InputError("There are no rows: every count is 0. Check the column of counts.")
         if not census.complete_rows:
             raise InputError("There are no rows left once those with missing values are dropped.")
+
+
+def _rows_in(rows: Bools, counts: Floats | None = None) -> int:
+    return int(np.count_nonzero(rows) if counts is None else counts[rows].sum())
 
 
 def _read_counts(column: Column, census: Census) -> tuple[Array, Floats, Bools | None]:

@@ -20,6 +20,7 @@ from rarescore.inputs.names import natural_order, plain_name
 from rarescore.inputs.rows import equals
 from rarescore.inputs.sample import Sample, on_one_scale
 from rarescore.inputs.source import listed
+from rarescore.options import check_choice
 
 MOST_CLASSES = 2000
 
@@ -27,6 +28,7 @@ MOST_CLASSES = 2000
 def admit_classes(
     y_true: Any, y_scores: Any, labels: Sequence[Any] | None, **keywords: Any
 ) -> tuple[Admitted, list[Any]]:
+    check_choice("other_labels", keywords.get("other_labels", "error"), ("error", "drop"))
     named = named_columns(y_scores, by_name=keywords.get("data") is not None)
     columns = list(named.values()) if named else _columns_of(y_scores)
     if labels is None:

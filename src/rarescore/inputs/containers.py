@@ -41,6 +41,8 @@ def as_column(values: Any, what: str) -> Column:
     """`what` names the values in errors: "scores", "labels", "weights"."""
     if type(values) is np.ndarray and values.dtype.kind != "V":
         return Column(values if values.ndim == 1 else _flat(values, what))
+    if isinstance(values, Column):
+        return values
     if isinstance(values, np.ma.MaskedArray):
         missing = _flat(np.ma.getmaskarray(values), what)
         return Column(_flat(np.asarray(values.data), what), missing if missing.any() else None)

@@ -47,13 +47,16 @@ def is_conventional_pair(first: Any, second: Any) -> bool:
 class LabelRule(NamedTuple):
     """Says of any one label whether it is positive, so that batches need not confer.
 
-    `title` names the labels in errors. `hint` is added where a label is not found.
+    `title` names the labels in errors. `hint` is added where a label is not found. `others`
+    says what any further label is: an "error", "negative", or one to "drop".
     """
 
     pos_label: Any = None
     in_file: bool = False
     title: str = "y_true"
     hint: str = ""
+    neg_label: Any = None
+    others: str = "error"
 
     def meaning(self, label: Any) -> Any:
         """The same for 7 and "7", which two parts of a column, or a column's name, may hold."""
@@ -62,9 +65,29 @@ class LabelRule(NamedTuple):
         return folded(plain_name(label)) if self.in_file else as_whole_number(plain_name(label))
 
     def is_positive(self, label: Any) -> bool:
-        if self.pos_label is None:
-            return folded(label) in _NEGATIVES_OF
-        return bool(self.meaning(label) == self.meaning(self.pos_label))
+        if self.pos_label is not None:
+            return bool(self.meaning(label) == self.meaning(self.pos_label))
+        if self.neg_label is not None and self.others == "error":
+            return not self.is_negative(label)
+        return folded(label) in _NEGATIVES_OF
+
+    def is_negative(self, label: Any) -> bool:
+        """Whether it is the named negative or, without one, the usual partner of the positive."""
+        if self.neg_label is not None:
+            return bool(self.meaning(label) == self.meaning(self.neg_label))
+        positives = _NEGATIVES_OF if self.pos_label is None else [folded(self.pos_label)]
+        return any(folded(label) in _NEGATIVES_OF.get(each, ())[:1] for each in positives)
+
+    def other_rows(self, column: Column) -> Bools | None:
+        """The rows to drop for their label."""
+        if self.others != "drop":
+            return None
+        codes, names = encode(column)
+        return np.array(list(map(self._is_other, names)), bool).take(codes)
+
+    def _is_other(self, label: Any) -> bool:
+        is_known = self.meaning(label) is None or self.is_positive(label)
+        return not is_known and not self.is_negative(label)
 
     def read(self, column: Column) -> tuple[Bools, Bools | None, LabelCounts]:
         """The positive rows, the missing rows if any, and how often each label occurs."""
@@ -133,22 +156,35 @@ class LabelRule(NamedTuple):
                 f"The labels are continuous: {self.title} holds {found}. "
                 "Are the arguments swapped? The true classes come first, then the scores."
             )
+        if self.others != "error":
+            return
+        # Classes recur, whereas counts of positives seldom do.
+        are_whole = all(type(label) is int and label >= 0 for label in counts)
+        if are_whole and max(counts) > len(counts) > sum(counts.values()) / 2:
+            raise InputError(
+                f"The labels look like counts: {self.title} holds {found}. For positives by score "
+                "or grade, use --positive-count with --count (from_counts in Python)."
+            )
         raise InputError(
-            f"There are more than two labels: {self.title} holds {found}. Correct any "
-            "stray values, or give one score column a class (evaluate_multiclass in Python)."
+            f"There are more than two labels: {self.title} holds {found}. Correct any stray "
+            f"values; or add {option('other_labels', 'drop')} or "
+            f"{option('other_labels', 'negative')}; or give one score column a class "
+            "(evaluate_multiclass in Python)."
         )
 
-    def settle(self, counts: LabelCounts) -> tuple[Any, Any]:
-        """The positive and the negative label."""
+    def settle(self, counts: LabelCounts, unlisted: int = 0) -> tuple[Any, Any]:
+        """The positive and the negative label. `unlisted` rows are negatives without one."""
         counts = self.merged(counts)
         self.refuse_many(counts)
+        has_negative = self.neg_label is None or any(map(self.is_negative, counts))
+        if not has_negative and not unlisted:
+            raise self._absent("neg_label", counts)
+        if self.others != "error" or (unlisted and len(counts) == 1):
+            return self._settle_among_others(counts, unlisted)
         if len(counts) < 2:
-            raise InputError(
-                f"There is only one class: {self.title} holds {described(counts)}. "
-                "Include rows of both classes."
-            )
+            raise self._one_class(counts)
         first, second = counts
-        if self.pos_label is None and not is_conventional_pair(first, second):
+        if self.pos_label is self.neg_label is None and not is_conventional_pair(first, second):
             rare, common = sorted(counts, key=counts.__getitem__)
             raise InputError(
                 f"The positive label is ambiguous: {self.title} holds {described(counts)}, and "
@@ -159,9 +195,35 @@ class LabelRule(NamedTuple):
             return first, second
         if self.is_positive(second):
             return second, first
-        raise InputError(
-            f"{option('pos_label', self.pos_label)} is not among the labels: {self.title} holds "
-            f"{described(counts)}. Name one of those. {self.hint}".strip()
+        raise self._absent("pos_label", counts)
+
+    def _settle_among_others(self, counts: LabelCounts, unlisted: int) -> tuple[Any, Any]:
+        positives = list(filter(self.is_positive, counts))
+        if self.pos_label is not None and not positives:
+            raise self._absent("pos_label", counts)
+        rest = [label for label in counts if label not in positives]
+        negatives = list(filter(self.is_negative, rest)) if self.others == "drop" else rest
+        is_guess = self.pos_label is None and not unlisted and not any(map(self.is_negative, rest))
+        if not rest and not unlisted:
+            raise self._one_class(counts)
+        if len(positives) != 1 or is_guess or not (negatives or unlisted):
+            side = "negative" if len(positives) == 1 and not is_guess else "positive"
+            raise InputError(
+                f"The {side} label is ambiguous: {self.title} holds {described(counts)}. "
+                f"Name it with {option(side[:3] + '_label')}."
+            )
+        return positives[0], negatives[0] if len(negatives) == 1 else "rest"
+
+    def _one_class(self, counts: LabelCounts) -> InputError:
+        return InputError(
+            f"There is only one class: {self.title} holds {described(counts)}. "
+            "Include rows of both classes."
+        )
+
+    def _absent(self, keyword: str, counts: LabelCounts) -> InputError:
+        return InputError(
+            f"{option(keyword, getattr(self, keyword))} is not among the labels: {self.title} "
+            f"holds {described(counts)}. Name one of those. {self.hint}".strip()
         )
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from rarescore.arrays import Array, Bools
-from rarescore.errors import InputError, quoted
+from rarescore.errors import InputError, option, quoted
 from rarescore.inputs.containers import Column, arrow_to_numpy, python_values
 
 
@@ -74,6 +74,8 @@ def _from_objects(values: Array, missing: Bools | None, what: str) -> tuple[Arra
                 raise InputError(
                     f"The {what} are not numbers: one is {quoted(item)}, of type "
                     f"{type(item).__name__}. Convert them to numbers that keep their order."
+                    + f" For grades, list them with {option('order')}."
+                    * (what == "scores")
                 )
         missing = gaps if gaps.any() else None
     numbers = np.array(items)

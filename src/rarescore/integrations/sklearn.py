@@ -134,7 +134,10 @@ def evaluate_classifier(
     n_jobs: int | None = None,
     data: Any = None,
     pos_label: Hashable = None,
+    neg_label: Hashable = None,
+    other_labels: Literal["error", "drop", "negative"] = "error",
     direction: Literal["higher", "lower"] = "higher",
+    count: ArrayLike | None = None,
     sample_weight: ArrayLike | None = None,
     prevalence: float | Mapping[Any, float] | None = None,
     cluster: ArrayLike | EllipsisType | None = ...,
@@ -175,9 +178,10 @@ def evaluate_classifier(
             "or add cv=5 for out-of-fold predictions."
         )
     classes = np.asarray(estimator.classes_).tolist() if cv is None else sorted_labels(y)
-    if len(classes) > 2 and pos_label is not None:
+    if len(classes) > 2 and (pos_label is not None or neg_label is not None):
         raise InputError(
-            f"There are {len(classes)} classes, and pos_label is for two. Leave it out."
+            f"There are {len(classes)} classes, and pos_label is for two. Leave it out, and "
+            "neg_label too."
         )
     if len(classes) > 2 and method == "decision_function" and _is_one_against_one(estimator):
         raise InputError(
@@ -190,7 +194,9 @@ def evaluate_classifier(
         scores = out_of_fold(estimator, X, y, method, cv, groups, n_jobs)
     keywords: dict[str, Any] = {
         "data": data,
+        "other_labels": other_labels,
         "direction": direction,
+        "count": count,
         "sample_weight": sample_weight,
         "prevalence": prevalence,
         "cluster": groups if cluster is ... else cluster,
@@ -199,7 +205,10 @@ def evaluate_classifier(
     if len(classes) > 2:
         return evaluate_multiclass(y, scores, classes, **keywords)
     # If neither class is the positive, evaluate says so.
-    is_first = LabelRule(pos_label).is_positive(classes[0])
+    is_first = LabelRule(pos_label, neg_label=neg_label, others=other_labels).is_positive(
+        classes[0]
+    )
+    keywords["neg_label"] = neg_label
     if scores.ndim == 1:
         return evaluate(y, -scores if is_first else scores, pos_label=pos_label, **keywords)
     return evaluate(y, scores[:, 0 if is_first else -1], pos_label=pos_label, **keywords)

@@ -16,7 +16,6 @@ from rarescore.analysis.point import OperatingPoint, leading_point, summarize_po
 from rarescore.analysis.segments import Segmentation
 from rarescore.analysis.stability import Drift
 from rarescore.analysis.statements import say
-from rarescore.inputs.checks import score_key
 from rarescore.report.charts import COLOURS, Plot
 from rarescore.report.confusion import Matrix, confusion_chart, matrix_at
 from rarescore.report.interval_charts import Estimates, estimates_chart
@@ -31,7 +30,7 @@ from rarescore.report.sections.explorer import ExplorerSection
 from rarescore.report.sections.models import ModelsSection
 from rarescore.report.sections.points import ModelPointsSection
 from rarescore.report.sections.segments import SegmentsSection
-from rarescore.report.sections.source import SourceSection
+from rarescore.report.sections.source import SourceSection, grades_of, scales_of, selection
 from rarescore.report.sections.stability import PsiSection, StabilitySection
 from rarescore.tally.planner import run
 
@@ -52,6 +51,7 @@ def comparison_outline(rivals: Rivals, rule: Mapping[str, Any]) -> Outline:
         }
         summaries = {name: run(summarize_point(point)) for name, point in points.items()}
         source = SourceSection.of(best.model, rivals.findings, scores=list(rivals.models))
+        source = replace(source, values={**source.values, **scales_of(rivals.models)})
         first = [source, ModelsSection(rivals, members), differences()]
         last = [ModelPointsSection(summaries, is_asked_for=bool(own))]
         curves = run(three_curves(drawn if scope else {}))
@@ -110,7 +110,9 @@ def classes_outline(classes: Classes) -> Outline:
         scores = [origin.names.get(sample.score) for sample in classes.samples]
         source = SourceSection.of(first, classes.findings, scores=scores if any(scores) else None)
         values = {key: source.values[key] for key in ("n_dropped", "direction")}
-        source = replace(source, values={"n_rows": first.sample.rows.count, **values})
+        source = replace(
+            source, values={"n_rows": first.sample.rows.count, **values, **selection(origin)}
+        )
         averages = AveragesSection(
             {name: classes.interval(name) for name in (*AVERAGED, "accuracy")}
         )
@@ -132,8 +134,9 @@ def stability_outline(drift: Drift) -> Outline:
     names = {"reference": reference.file, "current": current.file}
     before, after = (sample.rows.count for sample in drift.samples)
     rows = {"n_reference": before, "n_current": after, "n_dropped": drift.n_dropped}
+    rows |= selection(reference, current) | grades_of(reference, drift.samples[0])
     source = SourceSection(
-        {**names, "score": reference.names.get(score_key(0))}, rows, drift.findings
+        {**names, "score": reference.names.get(drift.samples[0].score)}, rows, drift.findings
     )
     sections, paths = [source, PsiSection(drift), bins], (*reference.paths, *current.paths)
 

@@ -14,6 +14,8 @@ from rarescore.report.charts import Chart, Plot
 from rarescore.report.tables import Table
 from rarescore.report.writer import Writer
 
+LEFT_OUT = ("where", "rows_left_out", "n_dropped")
+
 
 class Scope(IntEnum):
     """How much an output shows, and so how much has to be worked out."""
@@ -106,7 +108,15 @@ class Report:
 
     def facts(self, write: Writer) -> dict[str, str]:
         facts = [fact for each in self.sections for fact in each.facts(write).items()]
-        return dict(sorted(facts, key=lambda fact: fact[0] == "n_dropped"))
+        return dict(sorted(facts, key=lambda fact: fact[0] in LEFT_OUT))
+
+    def left_out(self, write: Writer) -> str:
+        """Any facts about rows that are not in the figures, in a line."""
+        return write("join.clauses").join(
+            write("join.label", label=write(f"fact.{key}"), text=text)
+            for key, text in self.facts(write).items()
+            if key in LEFT_OUT and text != "0"
+        )
 
     def remarks(self, write: Writer, *, full: bool = False) -> list[str]:
         own = map(write.finding, self.findings(full=full))

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal, Unpack
 from rarescore.analysis.comparison import Rivals, point_tests, ranking_test
 from rarescore.analysis.model import Model
 from rarescore.errors import InputError, option
-from rarescore.inputs.admission import admit, named_columns
+from rarescore.inputs.admission import admit, for_each, named_columns
 from rarescore.report.language import Words
 from rarescore.results.evaluation import Evaluation
 from rarescore.results.finding import Finding, worded
@@ -19,6 +19,8 @@ from rarescore.results.keywords import (
     Direction,
     Method,
     Missing,
+    Order,
+    OtherLabels,
     RankingMetric,
     Rule,
 )
@@ -38,7 +40,10 @@ def compare(
     *,
     data: Data | None = None,
     pos_label: Hashable = None,
-    direction: Direction = "higher",
+    neg_label: Hashable = None,
+    other_labels: OtherLabels = "error",
+    direction: Direction | Mapping[Any, Direction] = "higher",
+    order: Order | Mapping[Any, Order] | None = None,
     sample_weight: Column | None = None,
     prevalence: float | None = None,
     cluster: Column | None = None,
@@ -49,6 +54,7 @@ def compare(
 
     Args:
         y_scores: Each model's scores by name or, with `data`, a list of columns.
+        direction, order: One for all the models, or a dict for those that it names.
         missing: Under "drop", a row that any model lacks is dropped for all.
 
     Returns:
@@ -69,7 +75,9 @@ def compare(
             "or frame, a list of its columns."
         )
     admitted = admit(
-        y_true, list(columns.values()), data=data, pos_label=pos_label, direction=direction,
+        y_true, list(columns.values()), data=data, pos_label=pos_label, neg_label=neg_label,
+        other_labels=other_labels, orders=for_each("order", order, list(columns), None),
+        direction=for_each("direction", direction, list(columns), "higher"),
         sample_weight=sample_weight, cluster=cluster, count=count, missing=missing,
     )  # fmt: skip
     models = (Model.of(sample, admitted.provenance, prevalence) for sample in admitted.samples)

@@ -21,6 +21,7 @@ from rarescore.analysis.point import chosen_points, leading_point, point_at
 from rarescore.analysis.segments import segment
 from rarescore.errors import InputError, option
 from rarescore.inputs.admission import admit
+from rarescore.inputs.grades import score_for
 from rarescore.results.calibration import Calibration
 from rarescore.results.finding import Finding, worded
 from rarescore.results.keywords import (
@@ -30,6 +31,8 @@ from rarescore.results.keywords import (
     Direction,
     Method,
     Missing,
+    Order,
+    OtherLabels,
     Period,
     RankingMetric,
 )
@@ -50,7 +53,10 @@ def evaluate(
     *,
     data: Data | None = None,
     pos_label: Hashable = None,
+    neg_label: Hashable = None,
+    other_labels: OtherLabels = "error",
     direction: Direction = "higher",
+    order: Order | None = None,
     sample_weight: Column | None = None,
     prevalence: float | None = None,
     cluster: Column | None = None,
@@ -63,10 +69,13 @@ def evaluate(
         y_true: Each row's true class. Like every column, it is an array, a list, a Series or,
             with `data`, a name.
         y_score: Each row's score.
-        data: A path, folder, glob or `File`; a dict; a pandas, Polars, Arrow or Spark frame.
+        data: A path, folder, glob, `File` or `join`; a dict; a data frame or Arrow stream.
         pos_label: The class of concern. Needed unless the labels are 1/0, +1/-1, true/false,
             yes/no, y/n or 是/否.
+        neg_label: The other class.
+        other_labels: What a third label is: an "error", "negative", or a row to "drop".
         direction: "lower" if low scores point to the positive class, as on a scorecard.
+        order: For scores that are grades, all of them, lowest score first. They become 1, 2, ...
         sample_weight: How many rows of the population each row stands for.
         prevalence: The positives' share of the population, if the negatives were sampled.
         cluster: What rows that are not independent share, such as a customer.
@@ -85,7 +94,8 @@ def evaluate(
         0.833
     """
     admitted = admit(
-        y_true, [y_score], data=data, pos_label=pos_label, direction=direction,
+        y_true, [y_score], data=data, pos_label=pos_label, neg_label=neg_label,
+        other_labels=other_labels, direction=direction, orders=[order],
         sample_weight=sample_weight, cluster=cluster, count=count, missing=missing,
     )  # fmt: skip
     return Evaluation(Model.of(admitted.samples[0], admitted.provenance, prevalence))
@@ -212,7 +222,7 @@ class Evaluation(Result[Model]):
 
     def at(
         self,
-        threshold: float | None,
+        threshold: float | str | None,
         *,
         cost_fp: Column | None = None,
         cost_fn: Column | None = None,
@@ -220,12 +230,12 @@ class Evaluation(Result[Model]):
         """The point that flags scores at or past `threshold`, priced as in `choose`.
 
         Raises:
-            InputError: The threshold is neither a number nor None, which flags nothing.
+            InputError: The threshold is not a number, a grade or None, which flags nothing.
         """
         costs = costs_of(self.analysis.sample, cost_fp, cost_fn)
-        if starts_curve(self.analysis.sample, threshold):
-            threshold = None
-        return Point(run(point_at(self.analysis, threshold, costs)))
+        score = self._score_for(threshold)
+        score = None if starts_curve(self.analysis.sample, score) else score
+        return Point(run(point_at(self.analysis, score, costs)))
 
     def choose(
         self,
@@ -358,12 +368,18 @@ class Evaluation(Result[Model]):
             >>> ev.by(["a", "b", "b", "a", "a"])["a"].roc_auc
             1.0
         """
-        point = leading_point(self.analysis, **unwrapped({"threshold": threshold}))
+        point = leading_point(self.analysis, self._score_for(threshold))
         return Segments(segment(point, column, per), Evaluation)
 
     def outline(self, threshold: object = None, **sections: Any) -> Outline:
         """What this result can show."""
         from rarescore.report.model_outline import model_outline
 
-        point = leading_point(self.analysis, **unwrapped({"threshold": threshold}))
+        point = leading_point(self.analysis, self._score_for(threshold))
         return model_outline(point, "evaluation", unwrapped(sections))
+
+    def _score_for(self, threshold: object) -> Any:
+        model = self.analysis
+        if isinstance(threshold, Point):
+            return threshold.analysis
+        return score_for(threshold, model.provenance.grades.get(model.sample.score))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from typing import TYPE_CHECKING, Literal, Protocol, TypeAlias, TypedDict
 
 from numpy.typing import ArrayLike
@@ -23,6 +23,8 @@ Column: TypeAlias = ArrayLike | str
 Data: TypeAlias = "str | os.PathLike[str] | File | Mapping[str, ArrayLike] | DataFrame"
 Direction = Literal["higher", "lower"]
 Missing = Literal["error", "drop"]
+OtherLabels = Literal["error", "drop", "negative"]
+Order: TypeAlias = Sequence[Hashable]
 Period = Literal["day", "week", "month"]
 Language = Literal["en", "zh-TW", "zh-CN"]
 RankingMetric = Literal["roc_auc", "gini", "average_precision", "pr_auc", "ks"]

@@ -30,6 +30,7 @@ def evaluate_multiclass(
     labels: Sequence[Hashable] | None = None,
     *,
     data: Data | None = None,
+    other_labels: Literal["error", "drop"] = "error",
     direction: Direction = "higher",
     sample_weight: Column | None = None,
     prevalence: Mapping[Any, float] | None = None,
@@ -43,6 +44,7 @@ def evaluate_multiclass(
         y_scores: A 2-D array, a frame, a dict of scores by class or, with `data`, their names.
         labels: Each column's class: by default the columns' names or, for an array, the sorted
             labels, as scikit-learn orders `predict_proba`.
+        other_labels: "drop" leaves out the rows of a class that has no score column.
         prevalence: Each class's share of the real population.
 
     Returns:
@@ -57,7 +59,7 @@ def evaluate_multiclass(
     """
     admitted, labels = admit_classes(
         y_true, y_scores, labels, data=data, direction=direction, sample_weight=sample_weight,
-        cluster=cluster, count=count, missing=missing,
+        cluster=cluster, count=count, missing=missing, other_labels=other_labels,
     )  # fmt: skip
     return Multiclass(Classes.of(admitted, labels, prevalence), Evaluation)
 

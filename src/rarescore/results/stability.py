@@ -5,15 +5,14 @@ from __future__ import annotations
 from numbers import Real
 from typing import TYPE_CHECKING, Any, Literal
 
-import numpy as np
-
 from rarescore.analysis.bands import MOST_BANDS
 from rarescore.analysis.stability import Drift, measure_drift
 from rarescore.errors import InputError, option, quoted
 from rarescore.inputs.admission import admit
+from rarescore.inputs.grades import score_for
 from rarescore.options import checked_count
 from rarescore.results.finding import Finding, worded
-from rarescore.results.keywords import Column, Data, Direction, Missing
+from rarescore.results.keywords import Column, Data, Direction, Missing, Order
 from rarescore.results.result import Result
 from rarescore.results.table import Table
 from rarescore.uncertainty.interval import Interval
@@ -29,8 +28,9 @@ def stability(
     data: Data | None = None,
     score: str | None = None,
     bins: int = 10,
-    threshold: float | None = None,
+    threshold: float | str | None = None,
     direction: Direction = "higher",
+    order: Order | None = None,
     sample_weight: str | tuple[Column, Column] | None = None,
     cluster: str | tuple[Column, Column] | None = None,
     count: str | tuple[Column, Column] | None = None,
@@ -44,7 +44,7 @@ def stability(
         bins: How many quantiles of the reference make the bins, unless the scores are grades.
         threshold, direction: The share of the scores that this threshold flags is watched too.
         sample_weight, cluster, count: A column of both, or a (reference, current) tuple.
-        missing: As in `evaluate`.
+        order, missing: As in `evaluate`.
 
     Returns:
         The population stability index, with its bins.
@@ -59,8 +59,6 @@ def stability(
     if data is not None and score is not None:
         raise InputError("Give data= for two columns of one table, or score= for two tables.")
     bins = checked_count("bins", bins, 2, MOST_BANDS)
-    if threshold is not None and (not isinstance(threshold, Real) or np.isnan(threshold)):
-        raise InputError(f"The threshold is {quoted(threshold)}; give a number.")
     if direction not in ("higher", "lower") or (direction == "lower" and threshold is None):
         raise InputError(
             f'{option("direction")} is "higher" or "lower", and goes with a threshold.'
@@ -71,6 +69,7 @@ def stability(
             [scores if score is None else score],
             data=data if score is None else scores,
             direction="lower",
+            orders=[order],
             sample_weight=_own(sample_weight, place),
             cluster=_own(cluster, place),
             count=_own(count, place),
@@ -79,7 +78,17 @@ def stability(
         )
         for place, scores in enumerate([reference, current])
     )
-    return Stability(measure_drift(first, second, bins, threshold, direction))
+    grades, others = (own.provenance.grades.get(own.samples[0].score) for own in (first, second))
+    if grades != others:
+        raise InputError(f"The two samples have different grades. List all with {option('order')}.")
+    edge = score_for(threshold, grades)
+    if edge is not None and not _is_number(edge):
+        raise InputError(f"The threshold is {quoted(threshold)}; give a number.")
+    return Stability(measure_drift(first, second, bins, edge, direction))
+
+
+def _is_number(value: object) -> bool:
+    return isinstance(value, Real) and value == value
 
 
 def _own(column: Any, place: int) -> Any:

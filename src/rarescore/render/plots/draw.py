@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -14,7 +13,8 @@ from matplotlib.scale import FuncScale
 
 from rarescore.render.plots.fonts import Fonts
 from rarescore.report import charts
-from rarescore.report.charts import GREY, GRID, INK, Axis, Chart, Line, Plot, drawable
+from rarescore.report.charts import GREY, GRID, INK, Axis, Chart, Line, drawable
+from rarescore.report.report import Report
 from rarescore.report.writer import Writer
 
 _SMALL, _NORMAL = 8.5, 9.5
@@ -172,10 +172,11 @@ def _logits(low: float, high: float) -> list[float]:
     return ticks[:: -(-len(ticks) // 4) or 1]
 
 
-def fill_overview(
-    figure: Figure, plots: Sequence[Sequence[Plot]], write: Writer, fonts: Fonts
-) -> None:
-    rows = [[plot.chart(write) for plot in row] for row in plots if row]
+def fill_overview(figure: Figure, report: Report, write: Writer, fonts: Fonts) -> None:
+    if left_out := report.left_out(write):
+        look = {"fontsize": _SMALL, "color": GREY, "wrap": True}
+        figure.supxlabel(fonts.literal(left_out), fontfamily=fonts.families, **look)
+    rows = [[plot.chart(write) for plot in row] for row in report.overview if row]
     widest = max(map(len, rows))
     figure.set_size_inches(min(_PANEL_WIDTH * widest, _WIDEST), _PANEL_HEIGHT * len(rows))
     figure.set_layout_engine("constrained", w_pad=0.1, h_pad=0.1)

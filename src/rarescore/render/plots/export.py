@@ -41,7 +41,7 @@ def render(report: Report, lang: str, log_fpr: bool, file_format: str) -> bytes:
     with own_settings():
         write, figure = Writer(lang, log_fpr=log_fpr), Figure()
         fonts = Fonts(write, for_browser=file_format == "svg")
-        fill_overview(figure, report.overview, write, fonts)
+        fill_overview(figure, report, write, fonts)
         if unmet := [each for each in report.verdict if each.code == "alarm.unmet"]:
             text = fonts.literal(write.paragraph(unmet))
             figure.suptitle(text, color=ALARM, fontfamily=fonts.families, fontsize=11, wrap=True)

@@ -40,7 +40,7 @@ def draw(plot: Plot, ax: Axes | None, label: str | None, lang: str, log_fpr: boo
 
 def overview(report: Report, label: str | None, lang: str, log_fpr: bool) -> Figure:
     write, figure = Writer(lang, log_fpr=log_fpr), _figure()
-    fill_overview(figure, report.overview, write, fonts := Fonts(write))
+    fill_overview(figure, report, write, fonts := Fonts(write))
     if label is not None:
         figure.suptitle(fonts.literal(label), fontfamily=fonts.families)
     return figure

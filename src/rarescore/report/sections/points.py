@@ -106,7 +106,8 @@ def point_tables(
             aside = Cell(write("column.out_of_sample"), "aside")
             with_asides.append({**validation.out_of_sample._asdict(), "point": aside})
     counts = write.table("counts", rows, "point threshold tp fp fn tn", write("note.counts"))
-    yield write.signed(counts, points[0].point.model.direction)
+    direction, *others = {summary.point.model.direction for summary in points}
+    yield counts if others else write.signed(counts, direction)
     yield write.table("rates", with_asides, "point precision recall f1")
     if costs := points[0].point.costs:
         columns = f"point cost {'out_of_sample' * (len(with_asides) > len(rows))} saving"

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from rarescore.analysis.model import Model
 from rarescore.analysis.statements import Finding
-from rarescore.inputs.checks import CLUSTER, LABEL, WEIGHT
+from rarescore.inputs.admission import Provenance
+from rarescore.inputs.checks import CLUSTER, COUNT, LABEL, WEIGHT
+from rarescore.inputs.sample import Sample
 from rarescore.report.formats import formatted, printable
 from rarescore.report.report import Section
 from rarescore.report.writer import Writer
@@ -29,6 +32,7 @@ class SourceSection(Section):
     def of(cls, model: Model, findings: tuple[Finding, ...] = (), **names: Any) -> SourceSection:
         sample, origin = model.sample, model.provenance
         keys = {"label": LABEL, "score": sample.score, "weight": WEIGHT, "cluster": CLUSTER}
+        keys |= {"count": COUNT} if COUNT in origin.names else {}
         own = {"file": origin.file} | {role: origin.names.get(key) for role, key in keys.items()}
         values = {
             "pos_label": origin.pos_label,
@@ -40,6 +44,8 @@ class SourceSection(Section):
             "n_negative": sample.n_negative,
             "prevalence": model.prevalence,
             "imbalance_ratio": model.imbalance_ratio,
+            **selection(origin),
+            **grades_of(origin, sample),
         }
         if "scores" in names:
             del own["score"]
@@ -68,7 +74,25 @@ class SourceSection(Section):
         if key := next((key for key in ("stated_prevalence", "prevalence") if values.get(key)), ""):
             facts[key] = formatted(values[key], "share")
         if "direction" in values:
-            facts["direction"] = write(f"word.{values['direction']}")
+            facts["direction"] = write(
+                f"word.{values['direction']}", models=values.get("lower_models")
+            )
+        for model, grades in values.get("model_grades", {None: values.get("grades")}).items():
+            if grades:
+                key = write("join.comma").join(
+                    f"{n} = {printable(g, 40)}" for n, g in enumerate(grades, 1)
+                )
+                facts["grades"] = write("join.clauses").join(
+                    filter(None, [facts.get("grades"), write.named(model, key)])
+                )
+        if values.get("where"):
+            facts["where"] = write("join.clauses").join(
+                f"{printable(column, 60)} = {printable(' | '.join(map(str, own)), 200)}"
+                for column, own in values["where"].items()
+            )
+        if left_out := values.get("rows_left_out"):
+            each = [write(f"left_out.{reason}", rows=rows) for reason, rows in left_out.items()]
+            facts["rows_left_out"] = write("join.comma").join(each)
         return facts
 
     def methods(self, write: Writer) -> Iterator[str]:
@@ -76,3 +100,30 @@ class SourceSection(Section):
             yield from (write("method.flagging"), write("method.figures"))
         if self.names.get("weight") or self.values.get("stated_prevalence"):
             yield write("method.weights")
+
+
+def selection(*origins: Provenance) -> dict[str, Any]:
+    """The filter, and the rows left out for each reason, where there are any."""
+    where = {
+        column: list(kept) if isinstance(kept, list | tuple | set) else [kept]
+        for origin in origins
+        for column, kept in origin.where.items()
+    }
+    left_out = sum((Counter(origin.left_out) for origin in origins), Counter[str]())
+    return {key: dict(own) for key, own in (("where", where), ("rows_left_out", left_out)) if own}
+
+
+def grades_of(origin: Provenance, sample: Sample) -> dict[str, Any]:
+    return {"grades": origin.grades[sample.score]} if sample.score in origin.grades else {}
+
+
+def scales_of(models: Mapping[Any, Model]) -> dict[str, Any]:
+    """What replaces one model's direction and grades, where several differ in them."""
+    lower = [name for name, model in models.items() if model.direction == "lower"]
+    found: dict[str, Any] = {}
+    if 0 < len(lower) < len(models):
+        found |= {"direction": "mixed", "lower_models": lower}
+    grades = {name: m.provenance.grades.get(m.sample.score) for name, m in models.items()}
+    return found | (
+        {"model_grades": grades, "grades": None} if len(set(grades.values())) > 1 else {}
+    )
