@@ -5,6 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -19,6 +20,11 @@ BARE_FIGURES = (
     "d = (pl.read_csv if sys.argv[1].endswith('csv') else pl.read_parquet)(sys.argv[1])\n"
     "from rapidstats import metrics as m\n"
     "print([call(d['y'], d['s']) for call in (m.roc_auc, m.average_precision, m.max_ks)])"
+)
+JOINED_FIGURES = (
+    "import sys, polars as pl; from rapidstats import metrics as m\n"
+    "d, t = map(pl.read_parquet, sys.argv[1:]); y = d['id'].is_in(t['id'].implode())\n"
+    "print([call(y, d['s']) for call in (m.roc_auc, m.average_precision, m.max_ks)])"
 )
 ROC_AUC_ALONE = (
     "import sys, pandas as pd; from sklearn.metrics import roc_auc_score\n"
@@ -86,6 +92,22 @@ def scale(random):
             reports.append(rarescore("report", path, *COLUMNS, "-o", Path(name) / "page.html"))
         work = "`report -o page.html`, Parquet, 0.1%"
         yield command(work, 200_000_000, reports[1], "the same on 20M rows", reports[0], 1 / 12)
+
+
+def joined(random):
+    """100 million scores, and the keys of the 1% that are positive in another file."""
+    with tempfile.TemporaryDirectory() as name:
+        scores, truth, keys = Path(name) / "scores.parquet", Path(name) / "truth.parquet", []
+        schema = pa.schema({"id": pa.int64(), "s": pa.float64()})
+        with pq.ParquetWriter(scores, schema, use_dictionary=False) as writer:
+            for start in range(0, 100_000_000, 5_000_000):
+                ids, (y, s) = np.arange(start, start + 5_000_000), scored(random, 5_000_000, 0.01)
+                writer.write_table(pa.table([ids, s], schema=schema))
+                keys.append(ids[y == 1])
+        pq.write_table(pa.table({"id": random.permutation(np.concatenate(keys))}), truth)
+        ours = rarescore("report", scores, "--truth", truth, "--on", "id", "--score", "s", "--json")
+        theirs = python("-c", JOINED_FIGURES, scores, truth)
+        yield command("`report --truth`, 1M keys", 100_000_000, ours, "Polars, rapidstats", theirs)
 
 
 def spark(random):

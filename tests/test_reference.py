@@ -1,6 +1,7 @@
 """Answers from pROC, PRROC, cutpointr, R's glm, dcurves, SciPy and scikit-learn."""
 
 import json
+import shlex
 from functools import cache
 
 import numpy as np
@@ -17,6 +18,14 @@ FUNCTIONS = (metrics.roc_auc_score, metrics.average_precision_score, metrics.ks_
 WORDING = {
     "labels are continuous (arguments swapped?)": "labels are continuous.*swapped",
     "pos_label is not among the labels": "pos_label=2 is not among the labels",
+}
+
+REFUSALS = {
+    "predicted_class_guessed_as_label": "the prediction and not the truth",
+    "counts_given_as_labels": "--positive-count",
+    "one_score_file_per_class": "one column",
+    "two_tables_on_one_sheet": "row 15",
+    "marked_number": "*",
 }
 
 
@@ -132,3 +141,17 @@ def test_a_predicted_class_is_refused_by_its_cause(reference):
     done = CliRunner().invoke(main, ["report", str(reference / "forms" / "predicted_only.csv")])
     assert done.exit_code == 2
     assert '"y_pred" is exactly "y_proba" cut at a threshold' in done.stderr
+
+
+def test_files_as_people_hold_them(reference, monkeypatch):
+    monkeypatch.chdir(reference / "forms")
+    for case in json.loads((reference / "forms" / "cases.json").read_text()):
+        done = CliRunner().invoke(main, [*shlex.split(case["command"]), "--json"])
+        assert done.exit_code == (2 if "refused" in case else 0), (case["name"], done.output)
+        if "refused" in case:
+            assert REFUSALS[case["name"]] in done.output
+            continue
+        document, figures = json.loads(done.stdout), case.get("figures", {})
+        assert {name: document[name] for name in figures} == pytest.approx(figures, abs=1e-12)
+        codes = [None, *(finding["code"] for finding in document["findings"])]
+        assert case.get("finding") in codes

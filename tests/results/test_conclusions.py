@@ -223,9 +223,3 @@ def test_the_top_of_the_ranking_is_banded():
     assert list(ev.gains(shares=shares)["capture"]) == pytest.approx([*caught, 1])
     assert ev.plot("gains").get_xscale() == "log"
     assert ev.to_dict(calibration=True)["calibration"]["top"][-1]["rows"] == 40
-
-
-def test_confidence_in_the_predicted_class_is_recognised_in_a_file(reference):
-    columns = ["--label=True Class", "--score=Confidence (%)", "--positive=faulty", "--json"]
-    done = CliRunner().invoke(main, ["report", str(reference / "forms/confidence.xlsx"), *columns])
-    assert json.loads(done.stdout)["findings"][0]["code"] == "looks_like_confidence"
