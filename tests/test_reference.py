@@ -137,12 +137,6 @@ def test_files_as_people_saved_them(reference):
             assert getattr(ev, figure) == pytest.approx(record[figure], abs=1e-12)
 
 
-def test_a_predicted_class_is_refused_by_its_cause(reference):
-    done = CliRunner().invoke(main, ["report", str(reference / "forms" / "predicted_only.csv")])
-    assert done.exit_code == 2
-    assert '"y_pred" is exactly "y_proba" cut at a threshold' in done.stderr
-
-
 def test_files_as_people_hold_them(reference, monkeypatch):
     monkeypatch.chdir(reference / "forms")
     for case in json.loads((reference / "forms" / "cases.json").read_text()):

@@ -140,6 +140,10 @@ def test_a_higher_prevalence_does_not_make_a_segment_better():
     assert "prevalence differs" in repr(parts)
 
 
+def test_segments_of_a_backwards_model_are_not_called_fine():
+    assert rs.evaluate(Y, -ODDS).by(DAYS).verdict.startswith("The scores run backwards")
+
+
 def test_tied_segments_share_a_rank():
     parts = rs.evaluate(np.tile(Y, 2), np.tile(ODDS, 2)).by(np.repeat(["a", "b"], len(Y)))
     assert [row["rank"] for row in parts.to_dict()["table"]] == [1, 1]

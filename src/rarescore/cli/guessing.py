@@ -35,6 +35,12 @@ def guess_columns(
         label = getattr(source, "own_label", None)
     if label is not None and scores:
         return label, scores
+    if len(source.columns) == 1:
+        raise InputError(
+            f"There is only one column, {listed(source.columns)}, and scores need labels. Give "
+            "theirs with --truth or, with a file for each class, put those in folders named "
+            f"label=1 and label=0. {source.encoding_hint}".strip()
+        )
     preview = _Preview(source, [label, *scores], given)
     if label is not None:
         return label, [preview.score()]

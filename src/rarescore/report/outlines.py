@@ -11,11 +11,12 @@ from rarescore.analysis.calibration import Calibrated
 from rarescore.analysis.classes import AVERAGED, Classes
 from rarescore.analysis.comparison import Rivals
 from rarescore.analysis.demo import Experiment
+from rarescore.analysis.findings import about_signal
 from rarescore.analysis.model import Model
 from rarescore.analysis.point import OperatingPoint, leading_point, summarize_point
 from rarescore.analysis.segments import Segmentation
 from rarescore.analysis.stability import Drift
-from rarescore.analysis.statements import say
+from rarescore.analysis.statements import alarms, say
 from rarescore.report.charts import COLOURS, Plot
 from rarescore.report.confusion import Matrix, confusion_chart, matrix_at
 from rarescore.report.interval_charts import Estimates, estimates_chart
@@ -85,13 +86,20 @@ def segments_outline(parts: Segmentation) -> Outline:
         return _worst(parts.models, [parts.rows[i].segment for i in parts.urgent], shared)
 
     def report(scope: Scope) -> Report:
-        sections = [SourceSection.of(whole), section()]
+        backwards = tuple(each for each in about_signal(whole) if each.code == "reversed")
+        sections, verdict = [SourceSection.of(whole, backwards), section()], parts.verdict()
         curves = run(three_curves(drawn() if scope else {}))
         which = say("page.latest_curves" if parts.per else "page.worst_curves")
         everything = sections + [CurvesSection(curves, len(parts.rows), which)] * bool(curves)
         overview = [section().plots(), curves]
         return Report(
-            "segments", tuple(parts.verdict()), sections, everything, paths, overview, curves
+            "segments",
+            (*alarms(backwards), *verdict),
+            sections,
+            everything,
+            paths,
+            overview,
+            curves,
         )
 
     return Outline(report, {"segments": lambda: section().plots()[0], **model_plots(drawn)}, paths)
