@@ -140,10 +140,23 @@ def test_unordered_or_unknown_grades_are_refused():
 
 
 @pytest.mark.parametrize("words", [("Yes", "no"), ("POSITIVE", "negative"), ("陽性", "陰性")])
-def test_a_yes_or_no_test_is_a_score(words):
+def test_a_yes_or_no_test_is_a_score(words, tmp_path):
     ev = rs.evaluate(BAD, np.where(SCORE > 1, *words))
     assert ev.roc_auc == pytest.approx(roc_auc_score(BAD, SCORE > 1))
     assert ev.at(1).flagged == (SCORE > 1).sum()
+    rows = ROWS.assign(test=np.where(SCORE > 1, *words))
+    assert (
+        run(tmp_path, "report", "--label=bad", "--score=test", rows=rows)["roc_auc"] == ev.roc_auc
+    )
+
+
+@pytest.mark.parametrize("kind", ["parquet", "feather"])
+def test_a_saved_ordered_categorical_keeps_its_order(tmp_path, kind):
+    rows = ROWS.assign(grade=pd.Categorical(ROWS["grade"], GRADES, ordered=True))
+    getattr(rows, f"to_{kind}")(path := tmp_path / f"rows.{kind}")
+    ev = rs.evaluate("bad", "grade", data=path)
+    assert ev.roc_auc == pytest.approx(roc_auc_score(BAD, PLACE))
+    assert ev.by("status").table()["n_positive"].sum() == BAD.sum()
 
 
 def test_each_model_has_its_own_direction_and_grades(tmp_path):

@@ -118,7 +118,8 @@ def admit(
         table, census, dtypes = _read_local(origin, columns, checks, borrow)
 
     checks.refuse_stray_labels(census, is_whole=True)
-    checks.refuse_faults(census, drop_missing=missing == "drop")
+    left_out = dict(getattr(origin.source, "left_out", {}))
+    checks.refuse_faults(census, drop_missing=missing == "drop", is_cut=any(left_out.values()))
     is_binary = labelled and classes is None
     pair = checks.rule.settle(census.labels, census.unlisted) if is_binary else (None, None)
     if is_binary and not census.class_rows.all():
@@ -143,7 +144,7 @@ def admit(
         for key, own in zip(keys, directions, strict=True)
     ]
     file = plain_name(origin.source.name) if origin.source else None
-    left_out = {**getattr(origin.source, "left_out", {}), "other_labels": census.other_labels}
+    left_out["other_labels"] = census.other_labels
     provenance = Provenance(
         checks.names, file, origin.paths, census.dropped, pair[0], pair[1],
         dict(getattr(origin.source, "where", None) or {}),

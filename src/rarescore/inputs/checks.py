@@ -198,7 +198,8 @@ class Checks:
                 f"{self.rule.hint}".strip()
             )
 
-    def refuse_faults(self, census: Census, *, drop_missing: bool) -> None:
+    def refuse_faults(self, census: Census, *, drop_missing: bool, is_cut: bool = False) -> None:
+        """Rows are numbered among those kept, where a filter or a join `is_cut` some out."""
         if not census.rows:
             raise InputError("There are no rows. Check the data, and any filter applied to it.")
         for (fault, key), (rows, first) in census.faults.items():
@@ -206,6 +207,7 @@ class Checks:
                 continue
             column = f" in {quoted(self.names[key])}" if key in self.names else ""
             place = f"data row {first + 1:,}" if self.rule.in_file else f"position {first}"
+            place += " of those kept" * is_cut
             cure = (
                 f"Fill them in, or drop those rows with {option('missing', 'drop')}."
                 if fault == "missing"

@@ -19,9 +19,9 @@ from rarescore.inputs.source import listed
 Grades = tuple[Any, ...]
 
 MOST_GRADES = 1000
-YES = ("yes", "y", "positive", "pos", "是", "陽性", "阳性")
-NO = ("no", "n", "negative", "neg", "否", "陰性", "阴性")
-_RESULTS = dict.fromkeys((*YES, True), True) | dict.fromkeys((*NO, False), False)
+_YES = ("yes", "y", "positive", "pos", "是", "陽性", "阳性")
+_NO = ("no", "n", "negative", "neg", "否", "陰性", "阴性")
+_RESULTS = dict.fromkeys((*_YES, True), True) | dict.fromkeys((*_NO, False), False)
 
 
 def checked_order(order: Any) -> Grades:

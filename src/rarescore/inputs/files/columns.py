@@ -10,9 +10,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rarescore.errors import InputError, option, quoted
+from rarescore.inputs.containers import as_column
 from rarescore.inputs.files import numbers
 from rarescore.inputs.files.encoding import check_sure, likely_encodings, unknown_encoding
 from rarescore.inputs.files.header import second_table_error
+from rarescore.inputs.grades import as_results
 
 TEXT_TYPES = (pa.string(), pa.large_string(), pa.string_view())
 
@@ -168,13 +170,16 @@ class NumberColumn(StoredColumn):
         self, name: str, decimal: str | None, stored_types: Collection[pa.DataType | None] = ()
     ) -> None:
         super().__init__(name)
-        self._mark = decimal
+        self._mark, self._has_numbers = decimal, False
         self._types = [pa.int64(), pa.float64()]
         floats = [kind for kind in stored_types if kind and pa.types.is_floating(kind)]
         self._type = min(floats, key=lambda kind: kind.bit_width, default=None)
 
     def convert(self, cells: pa.Array, context: BatchContext) -> pa.Array:
+        if getattr(cells.type, "ordered", False) and cells.type.value_type in TEXT_TYPES:
+            return cells  # grades, which bring their own order
         values = self._numbers(cells, context)
+        self._has_numbers |= values.type != pa.bool_() and values.null_count < len(values)
         if self._type is None or values.type == self._type:
             return values
         return self._cast(values, self._type, context)
@@ -211,6 +216,8 @@ class NumberColumn(StoredColumn):
         mark = self._mark or "."
         misfits = pc.indices_nonzero(pc.invert(numbers.fits(bare, mark)))
         if len(misfits):
+            if not self._has_numbers and (results := as_results(as_column(text, "scores"))):
+                return pa.array(results[0], mask=results[1])
             row = misfits[0].as_py()
             if context.repeats_header(row):
                 raise second_table_error(context.place(row))

@@ -103,7 +103,8 @@ def advice_on(cell: str) -> str:
     return (
         "which is not a number. Correct it, or delete the row if it only gives units. If it means "
         "too low or too high to measure, put a number beyond every measured value. Only if the "
-        f"value is unknown, empty the cell and add {option('missing', 'drop')}."
+        f"value is unknown, empty the cell and add {option('missing', 'drop')}. If the scores are "
+        f"grades, list them with {option('order')}."
     )
 
 
