@@ -245,3 +245,27 @@ def test_standard_input_and_interruption(folder):
     assert sorted(os.listdir(folder)) == ["all.csv", "two.csv"]
     done = subprocess.run(command, input=(folder / "two.csv").read_bytes(), capture_output=True)
     assert json.loads(done.stdout)["roc_auc"] == rs.evaluate(Y, SCORES).roc_auc
+
+
+@pytest.mark.parametrize("option", ["", "-o", "--bins"])
+def test_a_misplaced_address_keeps_its_secret(option):
+    assert "hunter2" not in run(f"report two.csv {option} s3://me:hunter2@bucket/a.html", 2).output
+
+
+def test_counts_by_score_and_a_confusion_matrix():
+    grades = FRAME.assign(grade=(FRAME["score"] * 8).astype(int))
+    grades.to_csv("rows.csv")
+    totals = grades.groupby("grade")["fraud"].agg(bad="sum", total="size")
+    totals.assign(good=totals["total"] - totals["bad"]).to_csv("totals.csv")
+    grades.groupby(["grade", "fraud"]).size().rename("n").to_csv("long.csv")
+    plain = as_json("report rows.csv --label fraud --score grade")["intervals"]["roc_auc"]
+    for options in (
+        "totals.csv --positive-count bad --count total",
+        "totals.csv --positive-count bad --negative-count good",
+        "long.csv --label fraud --count n",
+    ):
+        assert as_json(f"report {options} --score grade")["intervals"]["roc_auc"] == pytest.approx(
+            plain
+        )
+    matrix = as_json("confusion --tp 17 --fp 1 --fn 81 --tn 900 --require recall>0.5", 1)
+    assert (matrix["precision"], matrix["recall"]) == pytest.approx((17 / 18, 17 / 98))

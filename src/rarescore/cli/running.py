@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import os
+import re
 import signal
 import sys
 import threading
@@ -78,6 +79,8 @@ def _explain(error: BaseException) -> int:
     """Say what went wrong, and give its exit status."""
     match error:
         case click.ClickException():
+            # It repeats what was typed, and an address may hold credentials.
+            error.message = re.sub(r"(?<=://)\S+", "...", error.message)
             with suppress(OSError):
                 error.show()
             return BAD_INPUT

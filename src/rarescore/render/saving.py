@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import shutil
 import stat
 from collections.abc import Iterable
@@ -37,6 +38,8 @@ _drafts: set[Path] = set()
 
 def check_target(path: str | os.PathLike[str], inputs: Iterable[Path] = ()) -> Path:
     """Refuse a path that cannot or must not be written, before any long work."""
+    if re.match(r"\w{2,}:/", os.fsdecode(path)):
+        raise InputError("A report is not written to an address. Save it here, then upload it.")
     target = Path(os.path.expanduser(path))
     name = quoted(target.name)
     try:
