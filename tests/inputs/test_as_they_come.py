@@ -130,6 +130,12 @@ def test_grades_are_named_in_reports_and_as_thresholds(tmp_path):
     assert drift.psi == rs.stability(PLACE[BAD], PLACE[~BAD]).psi
 
 
+def test_counts_by_grade():
+    table = ROWS.groupby("grade", as_index=False)["bad"].agg(bad="sum", total="size")
+    ev = rs.from_counts("grade", positives="bad", count="total", order=GRADES, data=table)
+    assert ev.roc_auc == pytest.approx(roc_auc_score(BAD, PLACE))
+
+
 def test_unordered_or_unknown_grades_are_refused():
     with pytest.raises(rs.InputError, match="order="):
         rs.evaluate(BAD, pd.Categorical(ROWS["grade"]))

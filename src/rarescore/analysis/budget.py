@@ -8,9 +8,8 @@ import numpy as np
 
 from rarescore.errors import InputError
 from rarescore.inputs.sample import Sample
-from rarescore.tally.copies import CopiesByGroup
 from rarescore.tally.flagging import loosest_within
-from rarescore.tally.groups import FlaggedByGroup
+from rarescore.tally.groups import FlaggedByGroup, RowsByGroup
 from rarescore.tally.planner import ask, run
 
 MOST_PERIODS = 30_000
@@ -34,7 +33,7 @@ def choose_within_budget(
     per = per or "day"
     rows, names = sample.rows.with_categories(_PERIOD, date, "dates", per=per, limit=MOST_PERIODS)
     dated = sample.with_columns(rows=rows)
-    sizes = run(ask(dated, CopiesByGroup(_PERIOD, len(names), weighty=True))).sum(axis=1)
+    sizes = run(ask(dated, RowsByGroup(_PERIOD, len(names), weighty=True))).sum(axis=1)
     if names[-1] is None and sizes[-1]:
         raise InputError(
             f"The date is missing for {sizes[-1]:,} of the rows, so they belong to no {per}. "

@@ -21,9 +21,9 @@ from rarescore.inputs.sample import Sample
 from rarescore.measures.ranking import COMPARED, RANKING
 from rarescore.runtime import in_parallel
 from rarescore.tally.clusters import MOST_GROUPS
-from rarescore.tally.copies import CopiesByGroup
 from rarescore.tally.counting import given_tally, tally_of
 from rarescore.tally.flagging import spread_at, totals_at
+from rarescore.tally.groups import RowsByGroup
 from rarescore.tally.planner import Answer, ask, in_step, run
 from rarescore.tally.spread import Spread
 from rarescore.uncertainty.differences import Difference
@@ -210,7 +210,7 @@ def segment(point: OperatingPoint, column: Any, per: str | None = None) -> Segme
     sample = point.model.sample
     key = f"segment {len(sample.rows.filters)}"  # a segment may be split again
     rows, names = sample.rows.with_categories(key, column, "segments", per=per, limit=MOST_SEGMENTS)
-    counts = run(ask(sample.with_columns(rows=rows), CopiesByGroup(key, len(names))))
+    counts = run(ask(sample.with_columns(rows=rows), RowsByGroup(key, len(names))))
     gap_name = "(missing)"
     while gap_name in names:  # the data may use that very text
         gap_name = f"({gap_name})"
@@ -226,7 +226,7 @@ def segment(point: OperatingPoint, column: Any, per: str | None = None) -> Segme
     }
     each = in_step if isinstance(rows.table, RemoteTable) else in_parallel
     tallies = list(each(given_tally, list(samples.values())))
-    provenance = replace(point.model.provenance, n_dropped=0)
+    provenance = replace(point.model.provenance, n_dropped=0, left_out={})
     models = {
         name: Model(samples[name], provenance)
         for name, tally in zip(samples, tallies, strict=True)

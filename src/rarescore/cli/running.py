@@ -79,10 +79,9 @@ def _explain(error: BaseException) -> int:
     """Say what went wrong, and give its exit status."""
     match error:
         case click.ClickException():
+            error.show(shown := io.StringIO())
             # It repeats what was typed, and an address may hold credentials.
-            error.message = re.sub(r"(?<=://)\S+", "...", error.message)
-            with suppress(OSError):
-                error.show()
+            note(re.sub(r"(?<=://)\S+", "...", shown.getvalue()).rstrip())
             return BAD_INPUT
         case InputError():
             note(f"Error: {error}")

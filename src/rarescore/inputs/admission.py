@@ -79,6 +79,7 @@ def admit(
     sample_weight: object = None,
     cluster: object = None,
     count: object = None,
+    more: Mapping[str, object] = {},
     missing: str = "error",
     classes: Sequence[Any] | None = None,
     labelled: bool = True,
@@ -87,6 +88,7 @@ def admit(
     """With `classes`, the label column holds codes into them. With `borrow`, nothing is copied.
 
     `orders` has each score column's grades or None, and `direction` may be a list likewise.
+    `more` has further columns of numbers, by key.
     """
     directions = direction if isinstance(direction, list) else [direction] * len(scores)
     for each in directions:
@@ -98,7 +100,7 @@ def admit(
     grades = {keys[model]: own for model, own in stated.items()}
     columns = {LABEL: labels} if labelled else {}
     columns |= dict(zip(keys, scores, strict=True))
-    extras = {WEIGHT: sample_weight, CLUSTER: cluster, COUNT: count}
+    extras = {WEIGHT: sample_weight, CLUSTER: cluster, COUNT: count, **more}
     columns |= {key: column for key, column in extras.items() if column is not None}
 
     table: StoredColumns

@@ -17,11 +17,11 @@ import numpy as np
 from rarescore.arrays import Array, Floats
 from rarescore.errors import InputError, option, quoted
 from rarescore.inputs.admission import Admitted, admit
-from rarescore.inputs.checks import COMPLETE, COUNT, LABEL, MOST_COUNTED_ROWS, Census, score_key
+from rarescore.inputs.checks import COMPLETE, COUNT, LABEL, MOST_COUNTED_ROWS, Census
 from rarescore.inputs.rows import Batch
+from rarescore.options import check_choice
 
-# These are read beside the scores, as further columns of numbers, so one reading serves.
-_POSITIVES, _NEGATIVES = score_key(1), score_key(2)
+_POSITIVES, _NEGATIVES = f"{COUNT} positives", f"{COUNT} negatives"
 _FAULTS = {
     "negative": "a count below zero",
     "fractional": "a count that is not a whole number",
@@ -43,10 +43,11 @@ def admit_counts(
             "Beside the positives, give either the number of negatives at each score or the "
             "count of all its rows, but not both."
         )
-    if missing not in ("error", "drop"):
-        raise InputError(f'{option("missing", missing)} is not valid; use "error" or "drop".')
-    columns = [score, positives] if negatives is None else [score, positives, negatives]
-    admitted = admit(None, columns, count=count, missing="drop", labelled=False, **keywords)
+    check_choice("missing", missing, ("error", "drop"))
+    more = {_POSITIVES: positives, _NEGATIVES: negatives}
+    admitted = admit(
+        None, [score], count=count, more=more, missing="drop", labelled=False, **keywords
+    )
     sample, provenance = admitted.samples[0], admitted.provenance
     other = COUNT if negatives is None else _NEGATIVES
     survey = partial(_survey, other, bool(sample.rows.filters))

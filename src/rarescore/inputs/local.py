@@ -26,6 +26,7 @@ Convert = Callable[[Column], Array]
 
 _REGROUPED_ROWS = 1 << 21
 _CATEGORY = "category"
+_FIRST_SCORES = score_key(0), score_key(0, is_graded=True)
 
 
 @dataclass(frozen=True)
@@ -150,7 +151,7 @@ class LocalTable:
             return names
         if isinstance(self.origin.source, Frame):  # which watches the other columns itself
             return {key: own for key, own in names.items() if own == name}
-        return {key: own for key, own in names.items() if key == score_key(0)}
+        return {key: own for key, own in names.items() if key in _FIRST_SCORES}
 
     def _with(
         self, key: str, stored: Stored, column: object, role: str, convert: Convert

@@ -16,12 +16,12 @@ from rarescore.inputs.categories import Categories
 from rarescore.inputs.checks import (
     CLUSTER,
     COMPLETE,
+    GRADE,
     LABEL,
     SCORE,
     Census,
     Checks,
     role_of,
-    score_key,
 )
 from rarescore.inputs.containers import Column
 from rarescore.inputs.labels import LabelRule, folded
@@ -176,7 +176,7 @@ def _codes(categories: Categories, code_of: Mapping[Any, int], column: Column) -
 def _fingerprint(columns: Mapping[str, Array]) -> int:
     """A sum that row order cannot change, and other rows almost surely would."""
     complete, total = columns[COMPLETE], len(columns[COMPLETE])
-    first = columns[score_key(0)]
+    first = next(values for key, values in columns.items() if role_of(key) in (SCORE, GRADE))
     marked = [first[complete & (columns[LABEL] == 1)]] if LABEL in columns else []
     kept = [values if complete.all() else values[complete] for values in columns.values()]
     for values in kept + marked:

@@ -13,7 +13,7 @@ from rarescore.analysis.point import point_at
 from rarescore.errors import InputError, option, quoted
 from rarescore.inputs.counted import admit_counts
 from rarescore.results.evaluation import Evaluation
-from rarescore.results.keywords import Column, Data, Direction, Missing
+from rarescore.results.keywords import Column, Data, Direction, Missing, Order
 from rarescore.results.point import Point
 from rarescore.tally.planner import run
 
@@ -29,6 +29,7 @@ def from_counts(
     count: Column | None = None,
     data: Data | None = None,
     direction: Direction = "higher",
+    order: Order | None = None,
     sample_weight: Column | None = None,
     prevalence: float | None = None,
     cluster: Column | None = None,
@@ -55,7 +56,7 @@ def from_counts(
     """
     admitted = admit_counts(
         y_score, positives, negatives, count, missing, data=data, direction=direction,
-        sample_weight=sample_weight, cluster=cluster,
+        orders=[order], sample_weight=sample_weight, cluster=cluster,
     )  # fmt: skip
     return Evaluation(Model.of(admitted.samples[0], admitted.provenance, prevalence))
 

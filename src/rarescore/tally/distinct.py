@@ -53,7 +53,7 @@ class ValueCounts:
         if len(merged[0][0]) > self._limit:
             raise InputError(
                 f"The positives have more than {self._limit:,} distinct scores, which is the "
-                "limit for streamed data. Round the scores, name the rarer class as positive, or "
+                "limit for streamed data. Name the rarer class as positive, or "
                 "load the columns into memory."
             )
         return merged[0]

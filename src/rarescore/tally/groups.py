@@ -23,9 +23,11 @@ class RowsByGroup(Question[Array]):
 
     def of_batch(self, sample: Sample, batch: Batch) -> Array:
         places = 2 * batch[self.key].astype(np.intp) + sample.positives(batch)
+        counts = sample.counts(batch)
         if self.weighty and sample.weight is not None:
-            places = places[batch[sample.weight] > 0]
-        return np.bincount(places, minlength=2 * self.size).reshape(-1, 2)
+            has_weight = batch[sample.weight] > 0
+            counts = has_weight if counts is None else counts * has_weight
+        return np.bincount(places, counts, 2 * self.size).astype(np.int64).reshape(-1, 2)
 
 
 @dataclass(frozen=True)
