@@ -111,6 +111,15 @@ def test_connect_gives_the_figures_of_memory(frame, port, tmp_path):
     assert 'executors cannot import "connect_client"' in found["refusal"]
 
 
+def test_grades_counts_and_a_third_label(spark):
+    rows = [("bad", "C", 5), ("good", "C", 9), ("bad", "A", 1), ("good", "A", 70), ("open", "A", 3)]
+    keywords = {"pos_label": "bad", "neg_label": "good", "other_labels": "drop", "count": "n"}
+    frame = spark.createDataFrame(rows, ["y", "grade", "n"])
+    ev = rs.evaluate("y", "grade", data=frame, order=["A", "C"], **keywords)
+    assert ev.roc_auc == pytest.approx((5 / 6 + 70 / 79) / 2)
+    assert ev.to_dict()["rows_left_out"] == {"other_labels": 3}
+
+
 def jobs_of(spark, work):
     spark.sparkContext.setJobGroup(group := str(uuid.uuid4()), "")
     return work(), len(spark.sparkContext.statusTracker().getJobIdsForGroup(group))

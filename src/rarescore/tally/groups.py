@@ -23,7 +23,7 @@ class RowsByGroup(Question[Array]):
 
     def of_batch(self, sample: Sample, batch: Batch) -> Array:
         places = 2 * batch[self.key].astype(np.intp) + sample.positives(batch)
-        counts = sample.counts(batch)
+        counts: Any = sample.counts(batch)
         if self.weighty and sample.weight is not None:
             has_weight = batch[sample.weight] > 0
             counts = has_weight if counts is None else counts * has_weight
