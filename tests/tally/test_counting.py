@@ -100,5 +100,5 @@ def test_too_many_distinct_positives_are_refused_when_streamed(monkeypatch, tmp_
     frame = pl.DataFrame(dict(zip("ys", scored(2000), strict=True)))
     frame.write_parquet(path := tmp_path / "scored.parquet")
     assert rs.evaluate("y", "s", data=frame).n_positive > 100
-    with pytest.raises(rs.InputError, match=r"more than 100 distinct scores.*Round the scores"):
+    with pytest.raises(rs.InputError, match=r"more than 100 distinct scores.*into memory"):
         rs.evaluate("y", "s", data=pl.scan_parquet(path))
