@@ -20,8 +20,8 @@ from rarescore.inputs.source import listed
 from rarescore.measures.ranking import RANKING
 from rarescore.options import checked_share
 from rarescore.tally import classes
-from rarescore.tally.clusters import sizes_of
 from rarescore.tally.planner import ask, run
+from rarescore.tally.sizes import sizes_of
 from rarescore.tally.tally import Tally
 from rarescore.uncertainty import averages
 from rarescore.uncertainty.interval import Interval

@@ -14,9 +14,9 @@ from rarescore.inputs.rows import Batch
 from rarescore.inputs.sample import Sample
 from rarescore.measures.thresholds import Prices
 from rarescore.options import checked_amount
-from rarescore.tally.clusters import sizes_of
 from rarescore.tally.counting import share_negatives
 from rarescore.tally.planner import Question, ask, run, together
+from rarescore.tally.sizes import sizes_of
 
 _PRICES, _PRICED = "price", "priced weight"
 

@@ -14,9 +14,9 @@ from rarescore.arrays import Array, Floats
 from rarescore.errors import InputError
 from rarescore.inputs.sample import Sample
 from rarescore.measures.confusion import Confusion
-from rarescore.tally.clusters import sizes_of
 from rarescore.tally.order import landmarks, running_weights
 from rarescore.tally.planner import Plan, together
+from rarescore.tally.sizes import sizes_of
 from rarescore.tally.tally import Tally
 from rarescore.uncertainty.curves import pr_band, roc_band, roc_vertices
 

@@ -10,10 +10,10 @@ from rarescore.analysis.probabilities import about_probabilities
 from rarescore.analysis.statements import Finding, gravest_first
 from rarescore.inputs.sample import Sample
 from rarescore.measures.precision_recall import average_precision
-from rarescore.tally.clusters import sizes_of
 from rarescore.tally.every_score import whole_columns
 from rarescore.tally.extent import Extent, extent, probability_obstacle
 from rarescore.tally.planner import Plan, together
+from rarescore.tally.sizes import sizes_of
 
 ENOUGH_ROWS = 20
 _IMBALANCED = 4

@@ -17,9 +17,9 @@ from rarescore.errors import InputError
 from rarescore.inputs.admission import Admitted, Provenance
 from rarescore.inputs.sample import Sample, on_one_scale
 from rarescore.measures.stability import SHIFTS, psi_shares, psi_terms
-from rarescore.tally.clusters import sizes_of
 from rarescore.tally.order import cells_around
 from rarescore.tally.planner import run
+from rarescore.tally.sizes import sizes_of
 from rarescore.tally.spread import Spread, spread_of
 from rarescore.uncertainty.interval import Interval
 from rarescore.uncertainty.stability import psi_interval

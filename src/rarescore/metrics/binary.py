@@ -9,10 +9,10 @@ import numpy as np
 from rarescore.arrays import Array, Bools, Floats
 from rarescore.inputs.admission import admit
 from rarescore.inputs.containers import as_column, common_index, library_of, pandas_index
-from rarescore.inputs.labels import zeros_and_ones
 from rarescore.inputs.numbers import as_numbers
 from rarescore.inputs.rows import ONE_BATCH
 from rarescore.inputs.sample import Sample
+from rarescore.inputs.two_values import zeros_and_ones
 from rarescore.tally.counting import checked_totals, given_tally, tally_of_arrays
 from rarescore.tally.tally import Tally
 

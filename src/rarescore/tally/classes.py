@@ -12,11 +12,11 @@ from rarescore.arrays import Array, Floats
 from rarescore.inputs.checks import LABEL
 from rarescore.inputs.rows import Batch, add_each
 from rarescore.inputs.sample import Sample
-from rarescore.tally.clusters import sizes_of
 from rarescore.tally.counting import assemble, check_class_totals, negatives_around, tally_of
 from rarescore.tally.distinct import distinct
 from rarescore.tally.planner import Plan, Question, ask, run
 from rarescore.tally.search import locator
+from rarescore.tally.sizes import sizes_of
 from rarescore.tally.tally import Cells, Tally
 
 _REWEIGHTED = "reweighted"

@@ -11,9 +11,10 @@ import numpy as np
 from rarescore.arrays import Array, Floats
 from rarescore.inputs.rows import Batch
 from rarescore.inputs.sample import Sample
-from rarescore.tally.clusters import Groups, cluster_groups, pooled_groups, sizes_of
+from rarescore.tally.clusters import Groups, cluster_groups, pooled_groups
 from rarescore.tally.planner import Plan, Question, ask
 from rarescore.tally.search import locator
+from rarescore.tally.sizes import sizes_of
 from rarescore.tally.spread import squared_weights
 from rarescore.tally.tally import Cells
 

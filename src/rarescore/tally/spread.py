@@ -11,16 +11,10 @@ import numpy as np
 from rarescore.arrays import Array, Floats, ratio
 from rarescore.inputs.rows import Batch
 from rarescore.inputs.sample import Sample
-from rarescore.tally.clusters import (
-    MOST_GROUPS,
-    Groups,
-    GroupTotals,
-    Sizes,
-    cluster_groups,
-    sizes_of,
-)
+from rarescore.tally.clusters import MOST_GROUPS, Groups, GroupTotals, cluster_groups
 from rarescore.tally.planner import Plan, Question, ask, together
 from rarescore.tally.search import locator
+from rarescore.tally.sizes import Sizes, sizes_of
 from rarescore.tally.tally import Cells
 
 _MOST_ENTRIES = 1 << 21

@@ -11,10 +11,10 @@ from rarescore.inputs.checks import LABEL
 from rarescore.inputs.rows import Batch
 from rarescore.inputs.sample import Sample, Scale
 from rarescore.tally.classes import predicted_classes
-from rarescore.tally.clusters import sizes_of
 from rarescore.tally.flagging import spread_at, totals_at
 from rarescore.tally.influence import variances
 from rarescore.tally.planner import run
+from rarescore.tally.sizes import sizes_of
 from rarescore.uncertainty import ranking
 from rarescore.uncertainty.interval import Interval, tail_of
 from rarescore.uncertainty.rates import FN, FP, TN, TP, share_limits

@@ -10,10 +10,10 @@ from rarescore.arrays import Floats, ratio
 from rarescore.inputs.rows import Batch
 from rarescore.inputs.sample import Sample
 from rarescore.measures.calibration import CALIBRATION, Fits
-from rarescore.tally.clusters import sizes_of
 from rarescore.tally.influence import summed_squares
 from rarescore.tally.planner import Plan, Question, ask, together
 from rarescore.tally.probabilities import LogOdds, row_losses
+from rarescore.tally.sizes import sizes_of
 from rarescore.uncertainty.interval import Interval, tail_of
 
 # The variance, in rows, whose 95% margin is the exact Poisson limit where none was seen.

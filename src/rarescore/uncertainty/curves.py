@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from rarescore.arrays import Array, Floats
-from rarescore.tally.clusters import Sizes
+from rarescore.tally.sizes import Sizes
 from rarescore.tally.tally import Tally
 from rarescore.uncertainty.interval import widening
 from rarescore.uncertainty.rates import lower_share

@@ -13,10 +13,10 @@ from rarescore.inputs.sample import Sample
 from rarescore.measures import influence
 from rarescore.measures.ranking import RANKING
 from rarescore.measures.roc import roc_auc
-from rarescore.tally.clusters import Sizes, sizes_of
 from rarescore.tally.counting import tally_of
 from rarescore.tally.influence import Influence, sums_by_cluster, variances
 from rarescore.tally.planner import run
+from rarescore.tally.sizes import Sizes, sizes_of
 from rarescore.tally.tally import Cells
 from rarescore.uncertainty import ranking
 from rarescore.uncertainty.bootstrap import replicated

@@ -8,9 +8,9 @@ from rarescore.arrays import Array, Floats, pair, ratio
 from rarescore.inputs.sample import Sample
 from rarescore.measures.confusion import RATES, Confusion
 from rarescore.measures.thresholds import LIMITS, meets
-from rarescore.tally.clusters import sizes_of
 from rarescore.tally.counting import tally_of
 from rarescore.tally.planner import run
+from rarescore.tally.sizes import sizes_of
 from rarescore.tally.spread import squared_weights
 from rarescore.tally.tally import Cells
 from rarescore.uncertainty.interval import widening

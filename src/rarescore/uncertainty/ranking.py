@@ -17,10 +17,10 @@ from rarescore.measures import influence
 from rarescore.measures.precision_recall import average_precision
 from rarescore.measures.ranking import RANKING
 from rarescore.measures.roc import partial_auc, roc_auc
-from rarescore.tally.clusters import Sizes, sizes_of
 from rarescore.tally.counting import tally_of
 from rarescore.tally.influence import Influence, variances
 from rarescore.tally.planner import Plan, run
+from rarescore.tally.sizes import Sizes, sizes_of
 from rarescore.tally.tally import Cells, Tally
 from rarescore.uncertainty.interval import Interval, tail_of, widening
 
