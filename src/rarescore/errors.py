@@ -41,3 +41,7 @@ def quoted(value: object) -> str:
         return str(value)
     shown = value if len(value) <= 60 else value[:57] + "..."
     return '"' + "".join(c if c.isprintable() else repr(c)[1:-1] for c in shown) + '"'
+
+
+def counted_rows(count: int) -> str:
+    return f"{count:,} row{'s' * (count != 1)}"

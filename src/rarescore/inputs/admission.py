@@ -52,7 +52,7 @@ class Provenance:
     n_dropped: int = 0
     pos_label: Any = None
     neg_label: Any = None
-    where: Mapping[str, Any] = field(default_factory=dict)
+    where: Mapping[str, list[Any]] = field(default_factory=dict)
     left_out: Mapping[str, int] = field(default_factory=dict)
     grades: Mapping[str, Grades] = field(default_factory=dict)
 
@@ -74,7 +74,8 @@ def admit(
     pos_label: Any = None,
     neg_label: Any = None,
     other_labels: str = "error",
-    direction: str | list[str] = "higher",
+    direction: str = "higher",
+    directions: Sequence[str] = (),
     orders: Sequence[Any] = (),
     sample_weight: object = None,
     cluster: object = None,
@@ -87,10 +88,10 @@ def admit(
 ) -> Admitted:
     """With `classes`, the label column holds codes into them. With `borrow`, nothing is copied.
 
-    `orders` has each score column's grades or None, and `direction` may be a list likewise.
+    `orders` has each score column's grades or None, and `directions` may give each its own.
     `more` has further columns of numbers, by key.
     """
-    directions = direction if isinstance(direction, list) else [direction] * len(scores)
+    directions = directions or [direction] * len(scores)
     for each in directions:
         check_choice("direction", each, ("higher", "lower"))
     check_choice("missing", missing, ("error", "drop"))
@@ -176,11 +177,15 @@ def _no_positives(batch: Any) -> Array:
 
 
 def _checks(
-    names: Mapping[str, str], origin: Origin, rule: LabelRule, *classes_and_grades: Any
+    names: Mapping[str, str],
+    origin: Origin,
+    rule: LabelRule,
+    classes: Sequence[Any] | None,
+    grades: Mapping[str, Grades],
 ) -> Checks:
     title = f"column {quoted(names[LABEL])}" if LABEL in names else "y_true"
     rule = rule._replace(in_file=origin.in_file, title=title, hint=origin.hint)
-    return Checks(rule, names, *classes_and_grades)
+    return Checks(rule, names, classes, grades)
 
 
 def _read_local(

@@ -81,6 +81,13 @@ class Census:
     def complete_rows(self) -> int:
         return int(self.class_rows.sum()) if self.rows else 0
 
+    def refuse_too_many(self) -> None:
+        if self.complete_rows > MOST_COUNTED_ROWS:
+            raise InputError(
+                f"The counts add up to more than the limit of {MOST_COUNTED_ROWS:,} rows. "
+                "Check that the column holds numbers of rows."
+            )
+
 
 @dataclass(frozen=True)
 class Checks:
@@ -220,11 +227,7 @@ class Checks:
                 f"Found {rows:,} {fault} {role_of(key)}{'s' if rows > 1 else ''}{column}, "
                 f"the first at {place}. {cure}"
             )
-        if census.complete_rows > MOST_COUNTED_ROWS:
-            raise InputError(
-                f"The counts add up to more than the limit of {MOST_COUNTED_ROWS:,} rows. "
-                "Check that the column holds numbers of rows."
-            )
+        census.refuse_too_many()
         if not census.complete_rows and census.other_labels:
             raise InputError(
                 f"No rows are left once other labels are dropped: {self.rule.title} holds "

@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from rarescore.arrays import Array, Floats
-from rarescore.errors import InputError, option, quoted
+from rarescore.errors import InputError, counted_rows, option, quoted
 from rarescore.inputs.admission import Admitted, admit
 from rarescore.inputs.checks import COMPLETE, COUNT, LABEL, MOST_COUNTED_ROWS, Census
 from rarescore.inputs.rows import Batch
@@ -132,14 +132,10 @@ def _refuse(census: Census, missing: str, names: Mapping[str, str], *, in_file: 
             else "Give whole numbers of rows, not rates, and check which column is which."
         )
         raise InputError(
-            f"Found {rows:,} row{'s' if rows > 1 else ''} with {_FAULTS[fault]}{column}, "
+            f"Found {counted_rows(rows)} with {_FAULTS[fault]}{column}, "
             f"the first at {place}. {cure}"
         )
-    if census.complete_rows > MOST_COUNTED_ROWS:
-        raise InputError(
-            f"The counts add up to more than the limit of {MOST_COUNTED_ROWS:,} rows. "
-            "Check that the columns hold numbers of rows."
-        )
+    census.refuse_too_many()
     for name, rows in zip(("negatives", "positives"), census.class_rows, strict=True):
         if not rows:
             raise InputError(f"The counts hold no {name}. Include rows of both classes.")

@@ -8,7 +8,7 @@ from typing import Any, Literal
 import numpy as np
 
 from rarescore.arrays import Array
-from rarescore.errors import InputError, option, quoted
+from rarescore.errors import InputError, counted_rows, option, quoted
 from rarescore.inputs.categories import encode
 from rarescore.inputs.containers import Column, common_index, library_of, pandas_index
 from rarescore.inputs.frames import Frame, LeftBehind, open_source
@@ -76,8 +76,7 @@ class Joined:
         ]
         is_list = bool(pairs) and len(sides[1].columns) == len(pairs)
         self.absent_are_negative = is_list or unmatched == "negative"
-        self.listed = ("label" if is_list else "listed") if pairs else None
-        self._homes = self._named_columns()
+        self._homes = self._named_columns(("label" if is_list else "listed") if pairs else None)
         self.columns = list(self._homes)
         self.listed = next((name for name, home in self._homes.items() if home[1] is None), None)
         self.own_label = self.listed if is_list else None
@@ -188,7 +187,7 @@ class Joined:
                 yield found, batch[n_keys:], batch[:n_keys]
         if gaps:
             raise InputError(
-                f"The key {listed(self._keys[place])} is missing in {_rows(gaps)} of "
+                f"The key {listed(self._keys[place])} is missing in {counted_rows(gaps)} of "
                 f"{self._title(place)}. Fill it in, or remove those rows."
             )
 
@@ -209,8 +208,10 @@ class Joined:
                 f"{option('on')}, and that both write their keys alike."
             )
         if self._unmatched == "error" and (n_unlabelled or n_unscored):
-            found = [f"{_rows(n_unlabelled)} of {scores}, such as {example}"] * bool(n_unlabelled)
-            found += [f"{_rows(n_unscored)} of {truth}"] * bool(n_unscored)
+            found = [f"{counted_rows(n_unlabelled)} of {scores}, such as {example}"] * bool(
+                n_unlabelled
+            )
+            found += [f"{counted_rows(n_unscored)} of {truth}"] * bool(n_unscored)
             cure = f", or {option('unmatched', 'negative')} if only positives are listed"
             raise InputError(
                 f"The other table has no match for {', nor for '.join(found)}. Add "
@@ -221,22 +222,23 @@ class Joined:
     def _refuse_repeats(self, place: int, repeats: int) -> None:
         if repeats:
             raise InputError(
-                f"The key {listed(self._keys[place])} repeats an earlier one in {_rows(repeats)} "
-                f"of {self._title(place)}. Remove the repeats, or add a column to {option('on')}."
+                f"The key {listed(self._keys[place])} repeats an earlier one in "
+                f"{counted_rows(repeats)} of {self._title(place)}. Remove the repeats, or add a "
+                f"column to {option('on')}."
             )
 
     def _key_column(self, place: int, name: str) -> str:
         hint = f"That is in {self._title(place)}."
         return find_column(name, self._sides[place].columns, hint=hint)
 
-    def _named_columns(self) -> dict[str, tuple[int, str | None]]:
+    def _named_columns(self, listed_as: str | None) -> dict[str, tuple[int, str | None]]:
         """Each column's side, and its name there. The one that says `listed` has none."""
         truth = [name for name in self._sides[1].columns if name not in self._keys[1]]
         named: list[tuple[str, int, str | None]] = [(n, 0, n) for n in self._sides[0].columns]
         named += [(name, 1, name) for name in truth]
         taken = [{folded_text(name) for name, own, _ in named if own == p} for p in range(2)]
-        if self.listed:
-            name = self.listed + "_" * (self.listed in taken[1])
+        if listed_as:
+            name = listed_as + "_" * (listed_as in taken[1])
             named.append((name, 1, None))
             taken[1].add(name)
         shared = taken[0] & taken[1]
@@ -248,10 +250,6 @@ class Joined:
     def _title(self, place: int) -> str:
         name = self._sides[place].name
         return quoted(name) if name else f"the {('table of scores', 'table of truth')[place]}"
-
-
-def _rows(count: int) -> str:
-    return f"{count:,} row{'s' * (count != 1)}"
 
 
 def _spelled(columns: Sequence[Column], row: int) -> str:

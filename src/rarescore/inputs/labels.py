@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rarescore.arrays import Array, Bools
-from rarescore.errors import InputError, option, quoted
+from rarescore.errors import InputError, counted_rows, option, quoted
 from rarescore.inputs.categories import encode
 from rarescore.inputs.containers import Column
 from rarescore.inputs.names import as_whole_number, plain_name
@@ -230,9 +230,7 @@ class LabelRule(NamedTuple):
 def described(counts: LabelCounts, most: int = 6, *, with_rows: bool = True) -> str:
     labels = sorted(counts, key=lambda label: -counts[label])
     shown = [
-        f"{quoted(label)} ({counts[label]:,} row{'s' if counts[label] != 1 else ''})"
-        if with_rows
-        else quoted(label)
+        f"{quoted(label)} ({counted_rows(counts[label])})" if with_rows else quoted(label)
         for label in labels[:most]
     ]
     if len(labels) > most:

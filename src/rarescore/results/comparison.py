@@ -77,7 +77,7 @@ def compare(
     admitted = admit(
         y_true, list(columns.values()), data=data, pos_label=pos_label, neg_label=neg_label,
         other_labels=other_labels, orders=for_each("order", order, list(columns), None),
-        direction=for_each("direction", direction, list(columns), "higher"),
+        directions=for_each("direction", direction, list(columns), "higher"),
         sample_weight=sample_weight, cluster=cluster, count=count, missing=missing,
     )  # fmt: skip
     models = (Model.of(sample, admitted.provenance, prevalence) for sample in admitted.samples)

@@ -17,7 +17,6 @@ import pyarrow.compute as pc
 from rarescore.errors import InputError, option, quoted
 from rarescore.inputs.arrow import simplified, without_views
 from rarescore.inputs.files.columns import BatchContext, CategoryColumn, NumberColumn, StoredColumn
-from rarescore.inputs.files.file import as_list
 from rarescore.inputs.files.header import second_table_error
 from rarescore.inputs.files.missing_codes import MissingCodes
 from rarescore.inputs.labels import folded
@@ -31,11 +30,11 @@ class Condition(CategoryColumn):
     """A column of `where`. `met` marks the rows that it keeps, in the batch being read."""
 
     def __init__(
-        self, name: str, stored_types: Collection[pa.DataType | None], values: object
+        self, name: str, stored_types: Collection[pa.DataType | None], values: Sequence[object]
     ) -> None:
         super().__init__(name, stored_types)
         self.met: pa.Array | None = None
-        self._unseen = {_meaning(value): value for value in as_list(values)}
+        self._unseen = {_meaning(value): value for value in values}
         self._wanted = set(self._unseen)
         self._found: set[Any] = set()
 

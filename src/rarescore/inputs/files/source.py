@@ -52,13 +52,10 @@ class FileSource:
         self.paths: tuple[Path, ...] = tuple(part.path for part in self._parts if part.is_local)
         self._check_same_columns()
         self.left_out: dict[str, int] = {}
-        self.where: dict[str, object] = {}
+        self.where: dict[str, list[Any]] = {}
         for asked, values in (file.where or {}).items():
             name = find_column(asked, self.columns, hint=self.encoding_hint)
-            is_repeated = name in self.where
-            self.where[name] = (
-                as_list(self.where[name]) + as_list(values) if is_repeated else values
-            )
+            self.where.setdefault(name, []).extend(as_list(values))
 
     def __getstate__(self) -> dict[str, Any]:
         kept = ("file", "name", "paths", "where", "left_out", "_parts")

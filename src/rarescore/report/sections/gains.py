@@ -36,15 +36,14 @@ _CROWDED = 0.5
 
 def gains_chart(write: Writer, items: Named) -> Chart:
     is_log = any(each.top and each.bands[0].capture.estimate >= _CROWDED for _, each in items)
-    x, marks = _share_axis(write, items, is_log=is_log), []
+    x = _share_axis(write, items, is_log=is_log)
+    marks: list[Any] = []
     for place, (_, gains) in enumerate(items):
         shares = [0, *(band.cumulative_share for band in gains.fine)]
         caught = [Interval(0, 0, 0, 0.95, ""), *(band.capture for band in gains.fine)]
-        marks += list(with_limits(write, items, place, shares[is_log:], caught[is_log:]))
-    y, chance = (
-        Axis(write("plot.positives_caught"), UNIT_RANGE, style="percent"),
-        np.geomspace(1e-7, 1, 120),
-    )
+        marks += with_limits(write, items, place, shares[is_log:], caught[is_log:])
+    y = Axis(write("plot.positives_caught"), UNIT_RANGE, style="percent")
+    chance = np.geomspace(1e-7, 1, 120)
     return Chart(write("plot.gains"), x, y, [*marks, Line(chance, chance, write("plot.chance"))])
 
 

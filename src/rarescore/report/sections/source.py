@@ -104,11 +104,7 @@ class SourceSection(Section):
 
 def selection(*origins: Provenance) -> dict[str, Any]:
     """The filter, and the rows left out for each reason, where there are any."""
-    where = {
-        column: list(kept) if isinstance(kept, list | tuple | set) else [kept]
-        for origin in origins
-        for column, kept in origin.where.items()
-    }
+    where = {column: kept for origin in origins for column, kept in origin.where.items()}
     left_out = sum((Counter(origin.left_out) for origin in origins), Counter[str]())
     return {key: dict(own) for key, own in (("where", where), ("rows_left_out", left_out)) if own}
 
