@@ -1,4 +1,5 @@
 import re
+import tomllib
 from pathlib import Path
 from string import Formatter
 
@@ -20,6 +21,13 @@ def test_every_language_has_the_same_keys_and_placeholders(lang):
         return {key: placeholders(text) for key, text in Words(language).messages.items()}
 
     assert shape(lang) == shape("en")
+
+
+def test_no_topic_replaces_the_message_of_another():
+    files = (Path(rs.__file__).parent / "report" / "messages").glob("*/en.toml")
+    topics = [tomllib.loads(file.read_text(encoding="utf-8")) for file in files]
+    keys = [(group, key) for topic in topics for group in topic for key in topic[group]]
+    assert len(keys) == len(set(keys)) > 500
 
 
 def test_every_documented_finding_has_a_message():

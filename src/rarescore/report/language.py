@@ -1,4 +1,4 @@
-"""The message catalogue: one file a language under messages/, all with the same keys."""
+"""The message catalogue: a folder for each topic under messages/, with a file a language."""
 
 from __future__ import annotations
 
@@ -73,6 +73,10 @@ class Words(Formatter):
 
 @cache
 def _catalogue(lang: str) -> dict[str, str]:
-    text = (Path(__file__).parent / "messages" / f"{lang}.toml").read_text(encoding="utf-8")
-    groups = tomllib.loads(text).items()
-    return {f"{group}.{key}": each for group, messages in groups for key, each in messages.items()}
+    files = sorted((Path(__file__).parent / "messages").glob(f"*/{lang}.toml"))
+    return {
+        f"{group}.{key}": message
+        for file in files
+        for group, messages in tomllib.loads(file.read_text(encoding="utf-8")).items()
+        for key, message in messages.items()
+    }
