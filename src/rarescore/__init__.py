@@ -9,7 +9,8 @@ if TYPE_CHECKING:
     from rarescore import metrics
     from rarescore.inputs.files import File
     from rarescore.inputs.joining import join
-    from rarescore.integrations.sklearn import evaluate_classifier, scorer
+    from rarescore.integrations.classifiers import evaluate_classifier
+    from rarescore.integrations.sklearn import scorer
     from rarescore.results.calibration import Calibration
     from rarescore.results.comparison import Comparison, compare
     from rarescore.results.counts import from_confusion, from_counts
@@ -35,8 +36,8 @@ __all__ = [
 _HOMES = {
     "inputs.files": ["File"],
     "inputs.joining": ["join"],
-    "integrations.sklearn": ["evaluate_classifier", "scorer"],
-    "integrations.classifiers": ["compare_classifiers"],
+    "integrations.sklearn": ["scorer"],
+    "integrations.classifiers": ["compare_classifiers", "evaluate_classifier"],
     "results.accumulator": ["Accumulator"],
     "results.calibration": ["Calibration", "correct_probabilities"],
     "results.folds": ["FoldComparison"],
