@@ -6,6 +6,7 @@ from string import Formatter
 import pytest
 
 import rarescore as rs
+from rarescore.analysis.statements import say
 from rarescore.report.language import LANGUAGES, Words
 
 
@@ -54,6 +55,13 @@ def test_a_language_may_be_spelled_loosely(spelling):
 def test_an_unknown_language_lists_the_known_ones():
     with pytest.raises(rs.InputError, match=r'"fr".*lang="zh-CN"'):
         Words("fr")
+
+
+def test_chinese_sets_off_latin_words_but_not_its_own():
+    def wins(metric):
+        return Words("zh-TW")("verdict.wins", model="甲 乙", metrics=[say(f"metric.{metric}")])
+
+    assert (wins("ks"), wins("cost")) == ("「甲 乙」在 K-S 上較佳", "「甲 乙」在成本上較佳")
 
 
 def test_braces_in_a_name_are_not_placeholders():

@@ -23,6 +23,12 @@ from rarescore.uncertainty import ranking
 from rarescore.uncertainty.bootstrap import percentile_interval
 from rarescore.uncertainty.interval import Interval
 
+# The metrics that each method other than the default is for.
+METHODS: dict[str | None, tuple[str, ...]] = {
+    "delong": ("roc_auc", "gini"),
+    "bootstrap": tuple(name for name in HEADLINE if name != "ks"),
+}
+
 
 @dataclass(frozen=True, eq=False)
 class Model:
@@ -121,15 +127,15 @@ def check_method(metric: str, method: str | None) -> None:
         raise InputError(
             f"There is no figure {quoted(metric)} here. Choose from {', '.join(HEADLINE)}."
         )
-    if method not in (None, "delong", "bootstrap"):
+    if method not in (None, *METHODS):
         raise InputError(
             f'{option("method", method)} is not valid; use "delong", "bootstrap" or None.'
         )
-    if method == "delong" and metric not in ("roc_auc", "gini"):
+    if method == "delong" and metric not in METHODS[method]:
         raise InputError(
             f"DeLong's method is for ROC AUC and Gini only. Leave out {option('method')}."
         )
-    if method == "bootstrap" and metric == "ks":
+    if method == "bootstrap" and metric not in METHODS[method]:
         raise InputError(
             "K-S is a maximum, so resamples overshoot it and their percentiles miss the true "
             f"value far too often. Leave out {option('method')}: the default allows for that."

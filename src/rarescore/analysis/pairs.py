@@ -30,10 +30,13 @@ class PairTest(NamedTuple):
 
 
 def pair_tests(
-    names: Sequence[Any], test: Callable[[Any, Any], Mapping[str, Difference]]
+    names: Sequence[Any], test: Callable[[Any, Any], Mapping[str, Difference]], baseline: Any = None
 ) -> list[PairTest]:
-    """Holm's correction spans every pair and metric, as a verdict may rest on any."""
-    tests = [(*pair, *each) for pair in combinations(names, 2) for each in test(*pair).items()]
+    """Of every pair, or of each against the baseline. Holm's correction spans them all, and
+    every metric, as a verdict may rest on any."""
+    against = [(name, baseline) for name in names if name != baseline]
+    pairs = combinations(names, 2) if baseline is None else against
+    tests = [(*pair, *each) for pair in pairs for each in test(*pair).items()]
     corrected = holm([found.p_value for *_, found in tests]).tolist()
     rows = []
     for (first, second, metric, found), p in zip(tests, corrected, strict=True):

@@ -11,9 +11,11 @@ from rarescore.analysis.statements import Alarm, Verdict, say
 from rarescore.errors import InputError, quoted
 
 _COMPARISONS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
+DIFFERENCE = ".difference"
 _MOST_NAMED = 4
 _RULE = re.compile(
-    r"(?P<metric>[a-z][a-z0-9_]{0,40}?)(?:[._](?P<limit>low|high))?\s*(?P<comparison>[<>]=?)\s*"
+    r"(?P<metric>[a-z][a-z0-9_]{0,40}?)(?P<difference>[._]difference)?(?:[._](?P<limit>low|high))?"
+    r"\s*(?P<comparison>[<>]=?)\s*"
     r"(?P<target>[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?)",
     re.ASCII,
 )
@@ -40,11 +42,17 @@ class Requirement(NamedTuple):
                 f"--require {quoted(text)} is not a rule. Write a figure, one of >= <= > <, and a "
                 'number, in quotes: "roc_auc>=0.8", or "roc_auc.low>=0.8" for its interval.'
             )
-        metric, limit, comparison, target = match.groups()
+        metric, difference, limit, comparison, target = match.groups()
+        metric += DIFFERENCE * bool(difference)
         return cls(text.strip(), metric, limit, comparison, float(target))
 
     def outcome(self, metrics: Mapping[str, Any], model: Any = None) -> Outcome:
         """`metrics` holds intervals and plain numbers. An undefined one meets nothing."""
+        if self.metric.endswith(DIFFERENCE) and not any(DIFFERENCE in name for name in metrics):
+            raise InputError(
+                f"--require {quoted(self.text)} is about a difference. Use it in compare, with "
+                "--baseline to name the model that the others are held against."
+            )
         if self.metric not in metrics:
             raise InputError(
                 f"--require names {quoted(self.metric)}, which this result does not have. It has "
@@ -53,9 +61,14 @@ class Requirement(NamedTuple):
         found = metrics[self.metric]
         if self.limit and not hasattr(found, self.limit):
             raise InputError(f"{self.metric} has no interval. Leave out .{self.limit}.")
-        value = getattr(found, self.limit or "estimate", found)
+        value = getattr(found, self.limit) if self.limit else estimate_of(found)
         text = self.text if model is None else f"{self.text} for {quoted(model)}"
         return Outcome(text, value, bool(_COMPARISONS[self.comparison](value, self.target)))
+
+
+def estimate_of(figure: Any) -> Any:
+    """Of an interval, a difference or a plain number."""
+    return getattr(figure, "estimate", getattr(figure, "difference", figure))
 
 
 def with_outcomes(verdict: Verdict, outcomes: Sequence[Outcome]) -> Verdict:

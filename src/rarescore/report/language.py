@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import tomllib
 from collections.abc import Iterable
 from functools import cache
@@ -14,6 +15,9 @@ from rarescore.errors import InputError, option, quoted
 from rarescore.report.formats import LONGEST_TEXT, formatted, printable
 
 LANGUAGES = ("en", "zh-TW", "zh-CN")
+# Chinese sets Latin words off with spaces, but not its own, and a placeholder may hold either. A
+# null marks each end of a nested statement; users' text has none, as it is made printable.
+_NEEDLESS_SPACE = re.compile(r"(?<=[一-鿿]) \0(?=[一-鿿])|(?<=[一-鿿])\0 (?=[一-鿿])|\0")
 
 
 class Words(Formatter):
@@ -34,14 +38,14 @@ class Words(Formatter):
         self.lang, self.messages = known, _catalogue(known)
 
     def __call__(self, key: str, /, **values: Any) -> str:
-        return self.vformat(self.messages[key], (), values)
+        return _NEEDLESS_SPACE.sub("", self.vformat(self.messages[key], (), values))
 
     def format_field(self, value: Any, format_spec: str) -> str:
         if isinstance(value, list):
             *others, last = (self.format_field(item, format_spec) for item in value)
             return self("join.comma").join(others) + self("join.and") + last if others else last
         if isinstance(value, Statement):
-            return self.statement(value)
+            return f"\0{self.statement(value)}\0"
         if "|" in format_spec:
             return format_spec.split("|")[bool(value != 1)]
         if format_spec == "other_direction":

@@ -28,7 +28,7 @@ from rarescore.report.sections.curves import CurvesSection, overlaid, three_curv
 from rarescore.report.sections.demo import AtHalfSection, LessonSection
 from rarescore.report.sections.differences import DifferencesSection
 from rarescore.report.sections.explorer import ExplorerSection
-from rarescore.report.sections.models import ModelsSection
+from rarescore.report.sections.models import AgainstBaselineSection, ModelsSection
 from rarescore.report.sections.points import ModelPointsSection
 from rarescore.report.sections.segments import SegmentsSection
 from rarescore.report.sections.source import SourceSection, grades_of, scales_of, selection
@@ -39,39 +39,44 @@ from rarescore.tally.planner import run
 _MOST_DRAWN = len(COLOURS)
 
 
-def comparison_outline(rivals: Rivals, rule: Mapping[str, Any]) -> Outline:
-    own = rivals.points(**rule)
+def comparison_outline(rivals: Rivals) -> Outline:
+    own, baseline = rivals.points, rivals.baseline
     points = {name: leading_point(model, own.get(name)) for name, model in rivals.ranked.items()}
-    drawn = dict(list(points.items())[:_MOST_DRAWN])
+    first_drawn = sorted(points, key=lambda name: name != baseline)[:_MOST_DRAWN]
+    drawn = {name: point for name, point in points.items() if name in first_drawn}
     (name, best), *_ = points.items()
-    differences = cache(lambda: DifferencesSection(rivals.tests(own)))
+    named = say(f"metric.{rivals.ordered_by}")
+    differences = cache(lambda: DifferencesSection(rivals.tests))
 
     def report(scope: Scope) -> Report:
-        members = {
-            n: model_report(points[n], "evaluation", {}, Scope.SUMMARY) for n in rivals.models
-        }
+        each = {n: model_report(points[n], "evaluation", {}, Scope.SUMMARY) for n in rivals.models}
+        members = {n: report for n, report in each.items() if n != baseline}
+        if baseline is not None:
+            members = {
+                n: replace(report, sections=[*report.sections, AgainstBaselineSection(rivals, n)])
+                for n, report in members.items()
+            }
         summaries = {name: run(summarize_point(point)) for name, point in points.items()}
         source = SourceSection.of(best.model, rivals.findings, scores=list(rivals.models))
         source = replace(source, values={**source.values, **scales_of(rivals.models)})
-        first = [source, ModelsSection(rivals, members), differences()]
+        first = [source, ModelsSection(rivals, each | members), differences()]
         last = [ModelPointsSection(summaries, is_asked_for=bool(own))]
         curves = run(three_curves(drawn if scope else {}))
         charts = [
-            CurvesSection(curves, len(points), say("page.best_curves")),
+            CurvesSection(curves, len(points), say("page.best_curves", metric=named)),
             *_explorer(best, curves, scope, name),
         ]
-        ranks = Plot(
-            estimates_chart, [(None, Estimates(rivals.rows(), "model", "average_precision"))]
-        )
-        gaps = differences().plot("average_precision" if len(points) > 3 else None)
-        verdict = tuple(rivals.verdict(differences().tests, own))
+        metric = rivals.ordered_by
+        ranks = Plot(estimates_chart, [(None, Estimates(rivals.rows, "model", metric))])
+        gaps = differences().plot(metric if len(points) > 3 else rivals.metric)
+        verdict = tuple(rivals.verdict())
         order = [*last, *charts] if own else [*charts, *last]
         sections = [*first, *last], [*first, *order]
         overview = [curves[:2], [ranks, gaps]]
         return Report("comparison", verdict, *sections, paths, overview, curves, members)
 
     paths = best.model.provenance.paths
-    plots = {"differences": lambda: differences().plot(), **model_plots(lambda: drawn)}
+    plots = {"differences": lambda: differences().plot(rivals.metric), **model_plots(lambda: drawn)}
     return Outline(report, plots, paths)
 
 

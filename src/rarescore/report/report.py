@@ -47,6 +47,10 @@ class Section:
         """The intervals and numbers that a requirement may name."""
         return {}
 
+    def metrics_of_each(self) -> Mapping[Any, Mapping[str, Any]]:
+        """The same for each model, segment or class that the section lists."""
+        return {}
+
     def findings(self) -> Sequence[Finding]:
         return ()
 

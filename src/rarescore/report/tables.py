@@ -109,6 +109,18 @@ def flattened(row: Any) -> dict[str, Any]:
     return flat
 
 
+def metrics_by_row(rows: Sequence[Any], key: str) -> dict[Any, dict[str, Any]]:
+    """Each named tuple's intervals and counts, by its field `key`."""
+    return {
+        getattr(row, key): {
+            name: value
+            for name, value in row._asdict().items()
+            if name in METRICS or name in ("n_positive", "n_negative", "prevalence")
+        }
+        for row in rows
+    }
+
+
 def plain_table(rows: Sequence[Mapping[str, Any]]) -> Table:
     """Any list of records under its own column names, with the middle of a long one left out."""
     names = list(rows[0]) if rows else []

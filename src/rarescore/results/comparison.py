@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Literal, Unpack
 
-from rarescore.analysis.comparison import Rivals, point_tests, ranking_test
-from rarescore.analysis.model import Model
+from rarescore.analysis.comparison import AT_A_POINT, Rivals
+from rarescore.analysis.model import METHODS, Model
 from rarescore.errors import InputError, option
 from rarescore.inputs.admission import admit, for_each, named_columns
 from rarescore.report.language import Words
@@ -24,7 +25,7 @@ from rarescore.results.keywords import (
     RankingMetric,
     Rule,
 )
-from rarescore.results.result import ResultByName
+from rarescore.results.result import ResultByName, name_among
 from rarescore.results.table import Table
 from rarescore.uncertainty.differences import Difference
 
@@ -39,6 +40,9 @@ def compare(
     y_scores: Mapping[Any, Column] | Sequence[str] | DataFrame,
     *,
     data: Data | None = None,
+    metric: RankingMetric | Literal["recall", "cost"] | None = None,
+    baseline: Hashable = None,
+    method: Method | None = None,
     pos_label: Hashable = None,
     neg_label: Hashable = None,
     other_labels: OtherLabels = "error",
@@ -49,19 +53,26 @@ def compare(
     cluster: Column | None = None,
     count: Column | None = None,
     missing: Missing = "error",
+    **rule: Unpack[Rule],
 ) -> Comparison:
     """Evaluate two or more models on the same rows. Other keywords are those of `evaluate`.
 
     Args:
         y_scores: Each model's scores by name or, with `data`, a list of columns.
+        metric: The primary metric, which orders the models and alone decides the verdict.
+            Unset, they are tested on ROC AUC, average precision and K-S.
+        baseline: The model to beat. Each other one is then tested against it alone.
+        method: "delong" or "bootstrap" in place of the default test, for the metrics that it fits.
         direction, order: One for all the models, or a dict for those that it names.
         missing: Under "drop", a row that any model lacks is dropped for all.
+        **rule: As in `Evaluation.choose`. A budget adds "recall", and costs add "cost".
 
     Returns:
         The evaluations by name, with paired tests between them.
 
     Raises:
-        InputError: There are not 2 to 100 models, or as in `evaluate`.
+        InputError: There are not 2 to 100 models, the baseline is not one of them, the method
+            or rule does not fit the metric, or as in `evaluate`.
 
     Example:
         >>> models = compare([0, 1, 0, 1], {"old": [1, 2, 3, 4], "new": [1, 3, 2, 4]})
@@ -74,6 +85,9 @@ def compare(
             f"Give 2 to {MOST_MODELS} different models: a dict of scores by name or, with a file "
             "or frame, a list of its columns."
         )
+    if unknown := rule.keys() - Rule.__annotations__.keys():
+        raise TypeError(f"compare() got an unexpected keyword argument {min(unknown)!r}")
+    baseline = None if baseline is None else name_among(baseline, columns)
     admitted = admit(
         y_true, list(columns.values()), data=data, pos_label=pos_label, neg_label=neg_label,
         other_labels=other_labels, orders=for_each("order", order, list(columns), None),
@@ -81,7 +95,8 @@ def compare(
         sample_weight=sample_weight, cluster=cluster, count=count, missing=missing,
     )  # fmt: skip
     models = (Model.of(sample, admitted.provenance, prevalence) for sample in admitted.samples)
-    return Comparison(Rivals(dict(zip(columns, models, strict=True))), Evaluation)
+    rivals = Rivals(dict(zip(columns, models, strict=True)), metric, baseline, method)
+    return Comparison(rivals.under(**rule), Evaluation)
 
 
 class Comparison(ResultByName[Rivals, Evaluation]):
@@ -90,7 +105,7 @@ class Comparison(ResultByName[Rivals, Evaluation]):
     @property
     def verdict(self) -> str:
         """Which model is better, if the data can tell, in words."""
-        return Words("en").paragraph(self.analysis.verdict(self.analysis.tests({}), {}))
+        return Words("en").paragraph(self.analysis.verdict())
 
     @property
     def findings(self) -> tuple[Finding, ...]:
@@ -98,14 +113,14 @@ class Comparison(ResultByName[Rivals, Evaluation]):
         return worded(self.analysis.findings)
 
     def table(self) -> Table:
-        """The models with their metrics and intervals, best average precision first."""
-        return Table.of_rows(self.analysis.rows())
+        """The models with their metrics and intervals, best first."""
+        return Table.of_rows(self.analysis.rows)
 
     def test(
         self,
         first: Hashable,
         second: Hashable,
-        metric: RankingMetric | Literal["recall", "cost"] = "roc_auc",
+        metric: RankingMetric | Literal["recall", "cost"] | None = None,
         method: Method | None = None,
         *,
         level: float = 0.95,
@@ -116,33 +131,37 @@ class Comparison(ResultByName[Rivals, Evaluation]):
         """The paired difference, first minus second, without correction for other tests.
 
         Args:
+            metric: By default the primary one, or else ROC AUC.
             method, level, resamples, seed: As in `Evaluation.interval`.
             **rule: As in `Evaluation.choose`: a budget for "recall", and costs for "cost".
 
         Raises:
             InputError: A model is unknown, or the method or rule does not fit the metric.
         """
-        one, other = self[first].analysis, self[second].analysis
-        if metric not in ("recall", "cost"):
-            if rule:
-                raise InputError(f'{option(min(rule))} goes with the metric "recall" or "cost".')
-            return ranking_test(one, other, metric, method, level, resamples, seed)
-        points = Rivals({0: one, 1: other}).points(**rule)
-        tests = point_tests(points[0], points[1], level) if points else {}
-        if metric not in tests or method is not None:
-            needs = option("max_flagged") if metric == "recall" else "the two costs"
-            raise InputError(f"A test of {metric} needs {needs}, and takes no method.")
-        return tests[metric]
+        own = self.analysis
+        names = [name_among(name, own.models) for name in (first, second)]
+        name = metric or own.metric or "roc_auc"
+        if rule and name not in AT_A_POINT:
+            raise InputError(f'{option(min(rule))} goes with the metric "recall" or "cost".')
+        how = method or (own.method if name in METHODS.get(own.method, ()) else None)
+        pair = replace(
+            own, models={each: own.models[each] for each in names}, metric=name, method=how
+        )
+        return pair.under(**rule).differences(names[0], names[1], [name], level, resamples, seed)[
+            name
+        ]
 
     def tests(self, **rule: Unpack[Rule]) -> Table:
-        """Every pair on ROC AUC, average precision and K-S, with Holm's correction.
+        """The tests behind the verdict, with Holm's correction.
 
-        A budget or costs, as in `Evaluation.choose`, add recall or cost.
+        They are of every pair, or of each model against the baseline, on the primary metric.
+        Without one they are on ROC AUC, average precision and K-S, and a budget or costs, as in
+        `Evaluation.choose`, add recall or cost.
         """
-        return Table.of_rows(self.analysis.tests(self.analysis.points(**rule)))
+        return Table.of_rows(self.analysis.under(**rule).tests)
 
     def outline(self, **rule: Unpack[Rule]) -> Outline:
         """What this result can show."""
         from rarescore.report.outlines import comparison_outline
 
-        return comparison_outline(self.analysis, rule)
+        return comparison_outline(self.analysis.under(**rule))

@@ -44,7 +44,7 @@ from rarescore.tally.planner import run
 from rarescore.uncertainty.interval import Interval
 
 if TYPE_CHECKING:
-    from rarescore.report.report import Outline
+    from rarescore.report.report import Outline, Section
 
 
 def evaluate(
@@ -377,6 +377,13 @@ class Evaluation(Result[Model]):
 
         point = leading_point(self.analysis, self._score_for(threshold))
         return model_outline(point, "evaluation", unwrapped(sections))
+
+    def _measured(self) -> Sequence[Section]:
+        """No thresholds are chosen and no findings sought, as a training loop asks each epoch."""
+        from rarescore.report.sections.headline import HeadlineSection
+        from rarescore.report.sections.source import SourceSection
+
+        return [SourceSection.of(self.analysis), HeadlineSection(self.analysis)]
 
     def _score_for(self, threshold: object) -> Any:
         model = self.analysis

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Iterator, Mapping
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Generic, NoReturn, TypeVar, Unpack
 
 from rarescore.analysis.model import Model
@@ -15,7 +15,7 @@ from rarescore.results.keywords import Contents, Language
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from rarescore.report.report import Outline, Report
+    from rarescore.report.report import Outline, Report, Section
 
 Analysis = TypeVar("Analysis")
 Member = TypeVar("Member")
@@ -52,6 +52,23 @@ class Result(Immutable, ABC, Generic[Analysis]):
         from rarescore.report.language import Words
 
         return Words("en").paragraph(self._summary().verdict)
+
+    def metrics(self, prefix: str = "") -> dict[str, float]:
+        """The figures as flat floats, for MLflow's `log_metrics` or a `compute_metrics` function.
+
+        The limits of `x` are `x_low` and `x_high`. The figures of a model, segment or class start
+        with its name, in which anything but letters, digits and hyphens becomes an underscore.
+
+        Args:
+            prefix: What every key starts with, such as "val_".
+
+        Example:
+            >>> round(ev.metrics("val_")["val_roc_auc"], 3)
+            0.833
+        """
+        from rarescore.render.metrics import flat_metrics
+
+        return flat_metrics(self._measured(), prefix)
 
     def to_dict(self, *, lang: Language = "en", **contents: Unpack[Contents]) -> dict[str, Any]:
         """The document that `--json` prints, as plain values.
@@ -150,6 +167,9 @@ class Result(Immutable, ABC, Generic[Analysis]):
 
         return self.outline(**contents).report(Scope.SUMMARY)
 
+    def _measured(self) -> Sequence[Section]:
+        return self._summary().sections
+
     def __repr__(self) -> str:
         from rarescore.render.terminal import summary_text
 
@@ -168,6 +188,16 @@ class UnknownNameError(InputError, KeyError):
         return str(self.args[0])
 
 
+def name_among(name: Hashable, names: Collection[Any]) -> Any:
+    """The name as it stands among them: a text file has "2026" where a frame has 2026."""
+    if name in names:
+        return name
+    for own in names:
+        if str(own) == str(name):
+            return own
+    raise UnknownNameError(f"There is no {quoted(name)} among {listed(list(names))}.")
+
+
 class ResultByName(Result[Analysis], Mapping[Any, Member]):
     """A result that maps the names of its analysis's `models` to their evaluations."""
 
@@ -178,12 +208,7 @@ class ResultByName(Result[Analysis], Mapping[Any, Member]):
         vars(self).update(analysis=analysis, _members=members)
 
     def __getitem__(self, name: Hashable) -> Member:
-        if name in self._members:
-            return self._members[name]
-        for own, member in self._members.items():
-            if str(own) == str(name):  # a text file has "2026" where a frame has 2026
-                return member
-        raise UnknownNameError(f"There is no {quoted(name)} among {listed(list(self._members))}.")
+        return self._members[name_among(name, self._members)]
 
     def __iter__(self) -> Iterator[Any]:
         return iter(self._members)

@@ -8,8 +8,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from rarescore.analysis.comparison import Rivals
+from rarescore.analysis.requirements import DIFFERENCE
 from rarescore.measures.ranking import COMPARED
-from rarescore.report.formats import shortened
+from rarescore.report.formats import printable, shortened
 from rarescore.report.report import Report, Section
 from rarescore.report.tables import Table
 from rarescore.report.writer import Writer
@@ -24,11 +25,21 @@ class ModelsSection(Section):
     reports: Mapping[Any, Report]
 
     def json(self) -> Mapping[str, Any]:
-        return {"models": self.reports, "table": self.rivals.rows()}
+        asked = {"metric": self.rivals.metric, "baseline": self.rivals.baseline}
+        return {**asked, "models": self.reports, "table": self.rivals.rows}
+
+    def metrics_of_each(self) -> Mapping[Any, Mapping[str, Any]]:
+        return {name: report.metrics() for name, report in self.reports.items()}
+
+    def facts(self, write: Writer) -> Mapping[str, str]:
+        metric, baseline = self.rivals.metric, self.rivals.baseline
+        facts = {"metric": write(f"column.{metric}")} if metric else {}
+        return facts if baseline is None else {**facts, "baseline": printable(baseline, 200)}
 
     def tables(self, write: Writer) -> Iterator[Table]:
         note = write("note.chance", prevalence=next(iter(self.rivals.models.values())).prevalence)
-        yield write.table("models", self.rivals.rows(), " ".join(["model", *COMPARED]), note)
+        columns = dict.fromkeys(["model", *filter(None, [self.rivals.metric]), *COMPARED])
+        yield write.table("models", self.rivals.rows, " ".join(columns), note)
 
     def remarks(self, write: Writer) -> Iterator[str]:
         """The models' own findings, named unless all share one."""
@@ -43,5 +54,17 @@ class ModelsSection(Section):
             yield text if is_shared else write("join.label", label=names, text=text)
 
     def interval_methods(self) -> Mapping[str, str]:
-        best: Sequence[Any] = self.rivals.rows()[0]
+        best: Sequence[Any] = self.rivals.rows[0]
         return {name: getattr(best, name).method for name in COMPARED}
+
+
+@dataclass(frozen=True)
+class AgainstBaselineSection(Section):
+    """In a challenger's own report, so that a requirement may name its differences."""
+
+    rivals: Rivals
+    model: Any
+
+    def metrics(self) -> Mapping[str, Any]:
+        differences = self.rivals.against_baseline(self.model)
+        return {name + DIFFERENCE: each for name, each in differences.items()}

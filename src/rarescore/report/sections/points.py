@@ -12,6 +12,7 @@ from rarescore.measures.confusion import RATES
 from rarescore.measures.thresholds import MONEY
 from rarescore.report.charts import Plot
 from rarescore.report.confusion import class_table
+from rarescore.report.formats import to_float
 from rarescore.report.report import Section
 from rarescore.report.tables import Cell, Table, cell_of
 from rarescore.report.writer import Writer
@@ -53,6 +54,9 @@ class ChosenPointSection(PointsSection):
     def json(self) -> Mapping[str, Any]:
         entry = _entry(self.points[0])
         return {**entry, "operating_points": [entry]}
+
+    def metrics(self) -> Mapping[str, Any]:
+        return {**super().metrics(), "threshold": to_float(self.points[0].point.threshold)}
 
     def tables(self, write: Writer) -> Iterator[Table]:
         (own,) = self.points

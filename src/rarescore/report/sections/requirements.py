@@ -14,31 +14,37 @@ from rarescore.report.writer import Writer
 
 @dataclass(frozen=True)
 class RequirementsSection(Section):
-    outcomes: Sequence[Outcome]
+    """Each outcome stands by its rule and the model that it judges, if there are several."""
+
+    outcomes: Sequence[tuple[Requirement, Any, Outcome]]
 
     def json(self) -> Mapping[str, Any]:
-        return {"requirements": self.outcomes}
+        return {"requirements": [outcome for *_, outcome in self.outcomes]}
 
     def tables(self, write: Writer) -> Iterator[Table]:
         rows = [
             {
-                "requirement": each.requirement,
+                "requirement": rule.text,
+                "model": name,
                 "estimate": Cell(each.value, "score"),
                 "outcome": write.cell("word.met")
                 if each.met
                 else Cell(write("word.unmet"), "alarm"),
             }
-            for each in self.outcomes
+            for rule, name, each in self.outcomes
         ]
-        yield write.table("requirements", rows, "requirement estimate outcome")
+        model = "model" * any(row["model"] is not None for row in rows)
+        yield write.table("requirements", rows, f"requirement {model} estimate outcome")
 
 
 def held_to(report: Report, requirements: Sequence[Requirement]) -> tuple[Report, list[Outcome]]:
     if not requirements:
         return report, []
     metrics = {name: each.metrics() for name, each in (report.members or {None: report}).items()}
-    outcomes = [rule.outcome(own, name) for rule in requirements for name, own in metrics.items()]
-    section = RequirementsSection(outcomes)
+    section = RequirementsSection(
+        [(rule, n, rule.outcome(own, n)) for rule in requirements for n, own in metrics.items()]
+    )
+    outcomes = [outcome for *_, outcome in section.outcomes]
     judged = replace(
         report,
         verdict=with_outcomes(report.verdict, outcomes),

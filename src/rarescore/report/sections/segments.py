@@ -15,7 +15,7 @@ from rarescore.report.formats import printable
 from rarescore.report.interval_charts import MOST_PERIODS, Estimates, estimates_chart, trend_chart
 from rarescore.report.sections.differences import DifferencesSection
 from rarescore.report.sections.optional import OptionalSection
-from rarescore.report.tables import Cell, Table
+from rarescore.report.tables import Cell, Table, metrics_by_row
 from rarescore.report.writer import SUMMARY_ROWS, Writer
 from rarescore.tally.planner import Plan
 
@@ -48,6 +48,9 @@ class SegmentsSection(OptionalSection):
         shared = {"threshold": parts.point.threshold, "threshold_text": text}
         tables = {"table": parts.rows, "tests": parts.tests}
         return {"by": parts.column, "per": parts.per, **shared, **tables}
+
+    def metrics_of_each(self) -> Mapping[Any, Mapping[str, Any]]:
+        return metrics_by_row(self.values.parts.rows, "segment")
 
     def findings(self) -> Sequence[Finding]:
         return self.values.parts.findings
