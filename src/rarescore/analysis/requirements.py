@@ -61,14 +61,9 @@ class Requirement(NamedTuple):
         found = metrics[self.metric]
         if self.limit and not hasattr(found, self.limit):
             raise InputError(f"{self.metric} has no interval. Leave out .{self.limit}.")
-        value = getattr(found, self.limit) if self.limit else estimate_of(found)
+        value = getattr(found, self.limit or "estimate", found)
         text = self.text if model is None else f"{self.text} for {quoted(model)}"
         return Outcome(text, value, bool(_COMPARISONS[self.comparison](value, self.target)))
-
-
-def estimate_of(figure: Any) -> Any:
-    """Of an interval, a difference or a plain number."""
-    return getattr(figure, "estimate", getattr(figure, "difference", figure))
 
 
 def with_outcomes(verdict: Verdict, outcomes: Sequence[Outcome]) -> Verdict:

@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from rarescore.analysis.requirements import estimate_of
 from rarescore.report.formats import to_float
 from rarescore.report.report import Section
 
@@ -30,6 +29,6 @@ def flat_metrics(sections: Sequence[Section], prefix: str) -> dict[str, float]:
 def _flat(metrics: Mapping[str, Any], prefix: str) -> Iterator[tuple[str, float]]:
     for name, value in metrics.items():
         key = prefix + name.replace(".", "_")
-        yield key, to_float(estimate_of(value))
+        yield key, to_float(getattr(value, "estimate", value))
         if hasattr(value, "low"):
             yield from ((f"{key}_low", float(value.low)), (f"{key}_high", float(value.high)))

@@ -14,6 +14,7 @@ from rarescore.report.formats import printable, shortened
 from rarescore.report.report import Report, Section
 from rarescore.report.tables import Table
 from rarescore.report.writer import Writer
+from rarescore.uncertainty.interval import Interval
 
 # These matter only for the model that would be used.
 _ADVICE_ON_USE = ("roc_flatters", "poor_default_threshold")
@@ -67,4 +68,9 @@ class AgainstBaselineSection(Section):
 
     def metrics(self) -> Mapping[str, Any]:
         differences = self.rivals.against_baseline(self.model)
-        return {name + DIFFERENCE: each for name, each in differences.items()}
+        return {
+            name + DIFFERENCE: Interval(
+                each.difference, each.low, each.high, each.level, each.method
+            )
+            for name, each in differences.items()
+        }
