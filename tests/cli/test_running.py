@@ -9,7 +9,7 @@ import click
 import pytest
 from click.testing import CliRunner
 
-from rarescore.cli import commands, main
+from rarescore.cli import delivery, main
 
 REPORT = ["report", "rows.csv", "--label", "y", "--score", "s"]
 on_posix = pytest.mark.skipif(os.name != "posix", reason="uses POSIX pipes and signals")
@@ -53,7 +53,7 @@ def test_only_a_bug_shows_a_traceback(monkeypatch, error, status):
     def fail(*_):
         raise error
 
-    monkeypatch.setattr(commands, "Delivery", fail)
+    monkeypatch.setattr(delivery, "Words", fail)
     result = CliRunner().invoke(main, REPORT)
     assert (result.exit_code, "Traceback" in result.stderr) == (status, status == 4)
 

@@ -29,7 +29,7 @@ _QUIET_SECONDS = 1.0
 _REDRAW_SECONDS = 0.1
 
 
-class _Command(click.Command):
+class Command(click.Command):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         """Refuse a second value for an option that holds one, where Click would keep the last."""
         _, _, given = self.make_parser(ctx).parse_args(list(args))
@@ -43,8 +43,6 @@ class _Command(click.Command):
 
 class Commands(click.Group):
     """Python and Click exit with 1 for any failure. Here that status is an unmet requirement."""
-
-    command_class = _Command
 
     def main(self, *args: Any, **keywords: Any) -> NoReturn:
         with _exiting_on_interrupt():

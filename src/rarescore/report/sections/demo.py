@@ -22,6 +22,9 @@ class LessonSection(Section):
     def json(self) -> Mapping[str, Any]:
         return {**self.reports, "lesson": self.lesson}
 
+    def metrics_of_each(self) -> Mapping[Any, Mapping[str, Any]]:
+        return {name: report.metrics() for name, report in self.reports.items()}
+
     def remarks(self, write: Writer) -> Iterator[str]:
         label = write("word.ten_times_negatives")
         for finding in self.reports["ten_times_negatives"].findings():

@@ -1,0 +1,107 @@
+"""`rarescore report`: one model's report, or that of a model of many classes."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import click
+
+from rarescore.cli import options
+from rarescore.cli.delivery import Delivery
+from rarescore.cli.options import RULE, taken
+from rarescore.cli.running import Command
+from rarescore.errors import InputError, option
+
+
+@click.command(cls=Command)
+@click.argument("file", type=click.Path(allow_dash=True, readable=False))
+@options.label_option
+@click.option(
+    "--score",
+    "scores",
+    multiple=True,
+    metavar="COLUMN",
+    help="The scores. For many classes, repeat it for each.",
+)
+@click.option("--labels", metavar="A,B,C", help="Each --score column's class, if not its name.")
+@options.scale_options
+@options.class_options
+@options.count_options
+@options.row_options
+@click.option(
+    "--threshold", type=options.NumberOr(text="grade"), help="Also report at this threshold."
+)
+@options.rule_options
+@click.option("--by", metavar="COLUMN", help="Add figures for each value of this column.")
+@click.option("--gains", is_flag=True, help="Add the gains table.")
+@click.option("--calibration", is_flag=True, help="Add calibration.")
+@click.option(
+    "--bins",
+    metavar="N|T1,T2",
+    callback=options.split_numbers,
+    help="Bands for those two: a count, or thresholds.",
+)
+@click.option("--net-benefit", is_flag=True, help="Add net benefit.")
+@click.option(
+    "--risks",
+    metavar="T1,T2",
+    callback=options.split_numbers,
+    help="The risk thresholds for net benefit.",
+)
+@click.option("--partial-auc", type=float, metavar="FPR", help="Add the ROC area up to this FPR.")
+@options.require_option
+@options.output_options
+@options.file_options
+def report(file: str, label: str | None, scores: tuple[str, ...], **given: Any) -> None:
+    """Evaluate the scores in FILE, which may be a folder, a glob, or - for standard input.
+
+    A page or workbook always has gains, calibration and net benefit, where they apply.
+
+    \b
+    Examples:
+      rarescore report scored.csv -o report.html
+      rarescore report loans.xlsx --label status --positive bad --score points \\
+          --direction lower --by sample -o validation.xlsx
+      rarescore report scores.parquet --truth chargebacks.csv --on id
+      rarescore report scored.parquet --require "average_precision.low>=0.3" --json
+    """
+    from rarescore.cli.opening import evaluate_classes, evaluate_file
+
+    delivery = Delivery(given)
+    if len(scores) > 1:
+        delivery.deliver(evaluate_classes(file, label, scores, given, delivery))
+        return
+    if given.pop("labels") is not None:
+        raise InputError(
+            "--labels goes with several --score columns. For two classes, use --positive."
+        )
+    ev = evaluate_file(file, label, scores[0] if scores else None, given, delivery)
+    by, threshold = given.pop("by"), given.pop("threshold")
+    per = given.pop("per") if by is not None and given["date"] is None else None
+    point = _point(ev, threshold, taken(given, (*RULE, "per")))
+    segments = None if by is None else ev.by(by, per=per, threshold=point)
+    delivery.deliver(ev, threshold=point, by=segments, **_sections(given, delivery))
+
+
+def _point(ev: Any, threshold: float | str | None, rule: dict[str, Any]) -> Any:
+    if threshold is None:
+        return ev.choose(**rule) if rule else None
+    costs = taken(rule, ("cost_fp", "cost_fn"))
+    if rule:
+        raise InputError(f"Give either --threshold or {option(next(iter(rule)))}, not both.")
+    return ev.at(threshold, **costs)
+
+
+def _sections(given: dict[str, Any], delivery: Delivery) -> dict[str, Any]:
+    """The sections asked for. --bins alone asks for gains, and --risks for net benefit."""
+    bins, risks = given["bins"], given["risks"]
+    calibration = given["calibration"] or delivery.needs_calibration
+    wanted = {
+        "gains": (given["gains"] or (bins is not None and not given["calibration"]), bins),
+        "calibration": (calibration, bins),
+        "net_benefit": (given["net_benefit"] or risks is not None, risks),
+    }
+    sections = {
+        name: True if how is None else how for name, (asked, how) in wanted.items() if asked
+    }
+    return sections | taken(given, ["partial_auc"])

@@ -1,0 +1,145 @@
+"""What an `Evaluation` answers about the whole ranking."""
+
+from __future__ import annotations
+
+from typing import Any, Literal
+
+from rarescore.analysis import roc_points
+from rarescore.analysis.corners import corners
+from rarescore.analysis.model import Model
+from rarescore.errors import InputError, option
+from rarescore.results.keywords import Method, RankingMetric
+from rarescore.results.result import Result
+from rarescore.results.table import Table
+from rarescore.uncertainty.interval import Interval
+
+
+def _metric(name: str, doc: str) -> Any:
+    return property(lambda self: self.analysis.value(name), doc=doc)
+
+
+class RankingMethods(Result[Model]):
+    roc_auc: float = _metric("roc_auc", "The chance that a positive outranks a negative.")
+    gini: float = _metric("gini", "Twice ROC AUC, less 1.")
+    average_precision: float = _metric("average_precision", "The positives' mean precision.")
+    pr_auc: float = _metric("pr_auc", "The area under the interpolated precision-recall curve.")
+    ks: float = _metric("ks", "The widest gap between TPR and FPR, whichever is ahead.")
+
+    @property
+    def ks_threshold(self) -> float | None:
+        """The score at which `ks` is reached; None if the two rates never part."""
+        return self.analysis.sample.scale.score(self.analysis.ks_cut)
+
+    def partial_auc(self, max_fpr: float = 0.1, standardized: bool = False) -> float:
+        """The ROC area up to `max_fpr`; if `standardized`, rescaled so that chance is 0.5."""
+        return self.analysis.partial_auc(max_fpr, standardized)
+
+    def recall_at_fpr(self, max_fpr: float, *, level: float = 0.95) -> Interval:
+        """The best recall of any threshold whose FPR is at most `max_fpr`.
+
+        With 0.1, this is the sensitivity at 90% specificity. Nothing is interpolated.
+
+        Args:
+            max_fpr: The limit, from 0 to 1.
+            level: The confidence of the interval.
+
+        Returns:
+            The recall, with an interval that allows for the threshold being estimated.
+
+        Raises:
+            InputError: The limit or the level is not a share.
+
+        Example:
+            >>> ev.recall_at_fpr(0.1).estimate
+            0.5
+        """
+        return roc_points.recall_at_fpr(self.analysis.sample, max_fpr, level)
+
+    def fpr_at_recall(self, min_recall: float, *, level: float = 0.95) -> Interval:
+        """The least FPR of any threshold whose recall is at least `min_recall`.
+
+        Args:
+            min_recall: The limit, from 0 to 1.
+            level: The confidence of the interval.
+
+        Returns:
+            The FPR, with an interval that allows for the threshold being estimated. It reaches 1
+            where the positives are too few to show that any threshold has this recall.
+
+        Raises:
+            InputError: The limit or the level is not a share.
+
+        Example:
+            >>> round(ev.fpr_at_recall(0.95).estimate, 3)
+            0.333
+        """
+        return roc_points.fpr_at_recall(self.analysis.sample, min_recall, level)
+
+    def equal_error_rate(self, *, level: float = 0.95) -> Interval:
+        """The FPR where it equals the FNR, on the ROC curve joined by straight lines.
+
+        Args:
+            level: The confidence of the interval.
+
+        Returns:
+            The rate, with an interval that allows for the threshold being estimated.
+
+        Raises:
+            InputError: The level is not a share.
+
+        Example:
+            >>> round(ev.equal_error_rate().estimate, 3)
+            0.333
+        """
+        return roc_points.equal_error_rate(self.analysis.sample, level)
+
+    def roc_curve(self) -> Table:
+        """`thresholds`, `fpr` and `tpr` at every corner, from flagging nothing to flagging all."""
+        thresholds, counts = corners(self.analysis.sample)
+        return Table({"thresholds": thresholds, "fpr": counts.fpr, "tpr": counts.recall})
+
+    def pr_curve(self) -> Table:
+        """`thresholds`, `recall` and `precision` at every corner that flags anything."""
+        thresholds, counts = corners(self.analysis.sample)
+        columns = {"thresholds": thresholds, "recall": counts.recall, "precision": counts.precision}
+        return Table({name: values[1:] for name, values in columns.items()})
+
+    def ks_curve(self) -> Table:
+        """`thresholds`, `tpr`, `fpr` and their signed `gap` at the ROC curve's corners."""
+        thresholds, counts = corners(self.analysis.sample)
+        tpr, fpr = counts.recall, counts.fpr
+        return Table({"thresholds": thresholds, "tpr": tpr, "fpr": fpr, "gap": tpr - fpr})
+
+    def interval(
+        self,
+        figure: RankingMetric | Literal["partial_auc"] = "roc_auc",
+        *,
+        level: float = 0.95,
+        method: Method | None = None,
+        resamples: int = 1000,
+        seed: int = 0,
+        max_fpr: float = 0.1,
+        standardized: bool = False,
+    ) -> Interval:
+        """The interval of a ranking metric, at confidence `level`.
+
+        Args:
+            method: The default holds from 20 positives up. The other two match other tools, and
+                are too narrow when positives are few.
+            resamples, seed: For the bootstrap.
+            max_fpr, standardized: For "partial_auc".
+
+        Raises:
+            InputError: The method or another keyword does not fit the metric.
+
+        Example:
+            >>> ev.interval("roc_auc").low < 0.5
+            True
+        """
+        if figure != "partial_auc":
+            if standardized or max_fpr != 0.1:
+                raise InputError('max_fpr and standardized go with the figure "partial_auc".')
+            return self.analysis.interval(figure, level, method, resamples, seed)
+        if method is not None:
+            raise InputError(f"Partial AUC has one kind of interval. Leave out {option('method')}.")
+        return self.analysis.partial_auc_interval(max_fpr, standardized, level)
