@@ -55,6 +55,20 @@ def for_figure(figure, y, scores, weights=None):
     return calls
 
 
+def for_groups(y, scores, groups):
+    """The mean ROC AUC, by rows, of the groups that have both classes."""
+    frame = pl.DataFrame({"y": y.astype(np.uint32), "s": scores, "group": groups})
+
+    def by_polars_ds():
+        each = frame.group_by("group").agg(
+            area=polars_ds.query_roc_auc("y", "s"), rows=pl.len(), positives=pl.col("y").sum()
+        )
+        judged = each.filter(pl.col("positives").is_between(0, pl.col("rows"), closed="none"))
+        return np.average(judged["area"], weights=judged["rows"])
+
+    return {"polars-ds": by_polars_ds}
+
+
 def three_figures(y, scores):
     return [
         call(y, scores)

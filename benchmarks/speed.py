@@ -18,8 +18,9 @@ GROUPS = {
     group.__name__: group
     for group in (
         targets.headline, targets.limit, targets.evaluate, targets.drop_ins, targets.uncertainty,
-        targets.segments, targets.boosting, processes.commands, processes.scale, processes.joined,
-        processes.spark, sweep.shapes, sweep.containers, sweep.questions, sweep.each_command,
+        targets.segments, targets.groups, targets.boosting, processes.commands, processes.scale,
+        processes.joined, processes.spark, sweep.shapes, sweep.containers, sweep.questions,
+        sweep.each_command,
     )
 }  # fmt: skip
 PACKAGES = (

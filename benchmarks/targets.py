@@ -136,6 +136,29 @@ def segments(random):
     )
 
 
+def groups(random):
+    """The first race has the target. The others vary one thing each."""
+    rows, usual = 1_000_000, (20_000, 0.01, "probabilities", "integer")
+    races = [usual, *((size, *usual[1:]) for size in (10, 200_000))]
+    races += [(20_000, share, *usual[2:]) for share in (0.1, 0.5)]
+    races += [(*usual[:2], shape, "integer") for shape in ("ten distinct values", "crowded near 1")]
+    races += [(*usual[:3], kind) for kind in ("sparse", "text")]
+    for race in races:
+        size, prevalence, shape, kind = race
+        y, scores = scored(random, rows, prevalence, shape)
+        ids = random.integers(0, size, rows)
+        if kind != "integer":
+            ids = random.integers(0, 2**62, size)[ids]
+        ids = pl.Series(ids).cast(pl.String) if kind == "text" else ids
+        yield Race(
+            f"`grouped_roc_auc_score`, {size:,} {kind} ids, {100 * prevalence:g}%, {shape}",
+            rows,
+            partial(rs.metrics.grouped_roc_auc_score, y, scores, ids),
+            peers.for_groups(y, scores, ids),
+            200 if race == usual else None,
+        )
+
+
 def boosting(random):
     import lightgbm
 

@@ -4,6 +4,7 @@ docs/switching.md lists where they differ from scikit-learn's, and why.
 """
 
 from rarescore.metrics.curves import precision_recall_curve, roc_curve
+from rarescore.metrics.grouped import grouped_roc_auc_score
 from rarescore.metrics.scores import (
     average_precision_score,
     ks_score,
@@ -14,6 +15,7 @@ from rarescore.metrics.scores import (
 
 __all__ = [
     "average_precision_score",
+    "grouped_roc_auc_score",
     "ks_score",
     "precision_at_budget_score",
     "precision_recall_curve",
