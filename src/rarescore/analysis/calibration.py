@@ -88,6 +88,29 @@ class Calibrated:
         sample, error = self.model.sample, self._errors[metric]
         return calibration_interval(sample, metric, self.value(metric), error, level)
 
+    def correction(self) -> tuple[float, float]:
+        """The intercept and slope, where they can correct other scores."""
+        intercept, slope = self.value("intercept"), self.value("slope")
+        if self.value("log_loss") == np.inf:
+            raise InputError(
+                "There is no fit to correct with: a positive has a probability of exactly 0, or a "
+                "negative of exactly 1. Clip the scores, as in np.clip(scores, 0.001, 0.999), both "
+                "those that you evaluate and those that you correct."
+            )
+        if np.isnan(slope):
+            raise InputError(
+                "There is no fit to correct with: the scores between 0 and 1 are all alike, or one "
+                "threshold separates the classes. Calibrate on more rows that were not trained "
+                "on, or use correct_probabilities, which needs no fit."
+            )
+        if slope <= 0:
+            raise InputError(
+                f"The calibration slope is {slope:.3g}, so a correction would undo the ranking. "
+                "Check that the scores are the probabilities of the positive class, and that they "
+                "rank better than chance."
+            )
+        return intercept, slope
+
     def verdict(self) -> Iterator[Statement]:
         yield from (grave := alarms(self.findings))
         if not grave:

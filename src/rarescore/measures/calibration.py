@@ -10,6 +10,7 @@ import numpy as np
 from rarescore.arrays import Floats
 from rarescore.measures.metric import DeclaredMetric
 from rarescore.tally.planner import Plan
+from rarescore.tally.probabilities import LogOdds
 
 _MOST_STEPS = 40
 # Convergence is quadratic, so a step this small leaves an error near its square.
@@ -46,6 +47,17 @@ CALIBRATION = {
         lambda fits: fits.shift.parameters[0], "sandwich", _ANY, None, style="coefficient"
     ),
 }
+
+
+def prior_shift(trained_at: float, prevalence: float) -> float:
+    """What a change in the share of positives adds to every row's log-odds, by Bayes' rule."""
+    return float(np.log(prevalence / (1 - prevalence)) - np.log(trained_at / (1 - trained_at)))
+
+
+def recalibrated(probabilities: Floats, intercept: float, slope: float) -> Floats:
+    """Through a rising line in the log-odds, whose limits leave 0 and 1 where they are."""
+    odds = LogOdds.of(probabilities, positive=np.empty(0, bool))
+    return np.where(odds.usable, odds.fitted(intercept, slope), probabilities)
 
 
 def logistic_fit(

@@ -1,10 +1,21 @@
-"""Whether the probabilities mean what they say."""
+"""Whether the probabilities mean what they say, and how to make them."""
 
 from __future__ import annotations
 
+import sys
+from numbers import Real
 from typing import TYPE_CHECKING, Any, Literal
 
+import numpy as np
+from numpy.typing import ArrayLike
+
 from rarescore.analysis.calibration import Calibrated
+from rarescore.arrays import Floats
+from rarescore.errors import InputError, counted_rows
+from rarescore.inputs.containers import as_column, library_of
+from rarescore.inputs.numbers import as_floats
+from rarescore.measures.calibration import prior_shift, recalibrated
+from rarescore.options import checked_share
 from rarescore.results.finding import Finding, worded
 from rarescore.results.result import Result
 from rarescore.results.table import Table
@@ -49,8 +60,91 @@ class Calibration(Result[Calibrated]):
         """The interval of one of the five metrics, at confidence `level`."""
         return self.analysis.interval(figure, level)
 
+    def correct(self, scores: ArrayLike) -> Any:
+        """Recalibrate the same model's probabilities, through `intercept` and `slope`.
+
+        Calibrate on rows that were neither trained on nor resampled. It then does not matter how
+        the model was trained. The order of the scores is kept, and so are 0 and 1.
+
+        Args:
+            scores: The positive class's probabilities: a column, or one number.
+
+        Returns:
+            A Series for a pandas or Polars Series, a float for a number, and else an array.
+
+        Raises:
+            InputError: A score is missing or no probability, or no rising fit exists.
+
+        Example:
+            >>> import rarescore as rs
+            >>> held_out = rs.evaluate([1] + [0] * 9 + [1, 0], [0.5] * 10 + [0.9] * 2)
+            >>> held_out.calibration().correct([0.5, 0.9]).round(3).tolist()
+            [0.1, 0.5]
+        """
+        return _corrected(scores, *self.analysis.correction())
+
     def outline(self) -> Outline:
         """What this result can show."""
         from rarescore.report.outlines import calibration_outline
 
         return calibration_outline(self.analysis)
+
+
+def correct_probabilities(scores: ArrayLike, *, trained_at: float, prevalence: float) -> Any:
+    """Move probabilities from the share of positives in training to the real one.
+
+    This undoes random undersampling, and needs no labels. It is not valid after SMOTE, which
+    changes what positives look like, nor for trees grown on repeated or weighted positives: there,
+    use `Calibration.correct`. The order of the scores is kept, and so are 0 and 1.
+
+    Args:
+        scores: The positive class's probabilities: a column, or one number.
+        trained_at: The positives' share of the training rows, or of their weight. It is 0.5 for
+            balanced classes.
+        prevalence: The positives' share where the model is used.
+
+    Returns:
+        A Series for a pandas or Polars Series, a float for a number, and else an array.
+
+    Raises:
+        InputError: A score is missing or no probability, or a share is not between 0 and 1.
+
+    Example:
+        >>> correct_probabilities([0.5, 0.9, 1], trained_at=0.5, prevalence=0.1).round(3).tolist()
+        [0.1, 0.5, 1.0]
+    """
+    shares = checked_share("trained_at", trained_at), checked_share("prevalence", prevalence)
+    return _corrected(scores, prior_shift(*shares), 1.0)
+
+
+def _corrected(scores: Any, intercept: float, slope: float) -> Any:
+    if isinstance(scores, Real) or getattr(scores, "ndim", None) == 0:
+        return float(_corrected([scores], intercept, slope)[0])
+    corrected = recalibrated(_checked_probabilities(scores), intercept, slope)
+    library, is_series = library_of(scores), hasattr(scores, "to_frame")
+    if library == "pandas" and hasattr(scores, "iloc"):  # so that they go back to their own rows
+        name = scores.name if is_series else scores.columns[0]
+        return sys.modules["pandas"].Series(corrected, scores.index, name=name)
+    if library == "polars" and is_series:
+        return sys.modules["polars"].Series(scores.name, corrected)
+    return corrected
+
+
+def _checked_probabilities(scores: Any) -> Floats:
+    if tuple(getattr(scores, "shape", ()))[1:] == (2,):
+        raise InputError(
+            "The probabilities have two columns, and either may be the positive class's. Pass that "
+            "one alone: predict_proba(X)[:, 1] if it is the second in the model's classes_."
+        )
+    values = as_floats(as_column(scores, "probabilities"), "probabilities")
+    if (missing := np.isnan(values)).any():
+        raise InputError(
+            f"The probability is missing in {counted_rows(int(missing.sum()))}, the first at "
+            f"position {missing.argmax()}. Fill them in, or leave those rows out."
+        )
+    if len(values) and not 0 <= values.min() <= values.max() <= 1:
+        raise InputError(
+            f"A correction needs probabilities between 0 and 1, but the scores run from "
+            f"{values.min()} to {values.max()}. Convert them to probabilities first."
+        )
+    return values
