@@ -46,7 +46,7 @@ def conclusions(table):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=20)
+    parser.add_argument("--seeds", type=int, default=40)
     tables = [study(seed) for seed in range(parser.parse_args().seeds)]
     print(tables[0].round(3).to_string(), f"\n\nOf {len(tables)} seeds, each holds on:")
     print(sum(map(conclusions, tables)).to_string())

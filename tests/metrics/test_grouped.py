@@ -164,6 +164,7 @@ def test_a_missing_group_is_refused(groups):
         ({"sample_weight": [1, 0, 1, 0]}, "zero total weight"),
         ({"sample_weight": [1, -1, 1, 1]}, "negative weight"),
         ({"groups": [1, 1, 2]}, "4 labels, 3 groups"),
+        ({"groups": pd.DataFrame({"user": [1] * 4, "day": [2] * 4})}, "Combine them"),
         ({"groups": None}, "one value a row"),
         ({"groups": pd.Series([1, 1, 2, 2], [3, 2, 1, 0])}, "different indexes"),
         ({"y_score": [1, np.nan, 3, 4]}, "missing score"),

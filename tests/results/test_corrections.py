@@ -80,6 +80,7 @@ def test_containers_keep_their_kind(correct):
     [
         (np.array([[0.9, 0.1]]), r"predict_proba\(X\)\[:, 1\]"),
         (pd.DataFrame({"fraud": [0.1], "genuine": [0.9]}), "two columns"),
+        ([[0.9, 0.1], [0.8, 0.2]], "two columns"),
         (np.full((4, 3), 1 / 3), "one value a row"),
         ([0.1, None, np.nan], "in 2 rows, the first at position 1"),
         ([-2.5, 0.5], "run from -2.5 to 0.5"),

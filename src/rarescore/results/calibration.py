@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from rarescore.analysis.calibration import Calibrated
 from rarescore.arrays import Floats
 from rarescore.errors import InputError, counted_rows
-from rarescore.inputs.containers import as_column, library_of
+from rarescore.inputs.containers import as_array, as_column, library_of
 from rarescore.inputs.numbers import as_floats
 from rarescore.measures.calibration import prior_shift, recalibrated
 from rarescore.options import checked_share
@@ -131,6 +131,7 @@ def _corrected(scores: Any, intercept: float, slope: float) -> Any:
 
 
 def _checked_probabilities(scores: Any) -> Floats:
+    scores = as_array(scores, "probabilities") if isinstance(scores, list | tuple) else scores
     if tuple(getattr(scores, "shape", ()))[1:] == (2,):
         raise InputError(
             "The probabilities have two columns, and either may be the positive class's. Pass that "
