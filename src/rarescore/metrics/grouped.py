@@ -84,7 +84,8 @@ def grouped_roc_auc_score(
 
 
 def _checked_groups(groups: ArrayLike, n_rows: int) -> tuple[Array, int]:
-    if len(shape := getattr(groups, "shape", ())) == 2 and shape[0] == n_rows and shape[1] > 1:
+    shape: tuple[int, ...] = getattr(groups, "shape", ())
+    if len(shape) == 2 and shape[0] == n_rows and shape[1] > 1:
         raise InputError(
             f"The groups have {shape[1]} columns, but must be one id a row. Combine them first, as "
             "pandas does with frame.groupby(columns).ngroup()."
