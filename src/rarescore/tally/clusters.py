@@ -18,6 +18,7 @@ from rarescore.tally.search import locator
 # Independent clusters pooled at random are still independent, so past this many they are pooled:
 # a variance stays unbiased, gains about 0.5% of noise, and takes bounded memory.
 MOST_GROUPS = 1 << 16
+_GLANCE = 1 << 10
 
 
 class Groups(NamedTuple):
@@ -33,7 +34,22 @@ def cluster_groups(sample: Sample, most: int = MOST_GROUPS) -> Groups:
     if len(keys) > most:
         return pooled_groups(column, most)
     locate = locator(sample, keys[::-1])
-    return Groups(lambda batch: locate(batch[column]) >> 1, len(keys))
+
+    def numbers(batch: Batch) -> Array:
+        own, lengths = _runs(batch[column])
+        found = locate(own) >> 1
+        return found if lengths is None else found.repeat(lengths)
+
+    return Groups(numbers, len(keys))
+
+
+def _runs(keys: Array) -> tuple[Array, Array | None]:
+    """Where rows come cluster by cluster, as pixels do, each run's key and length; else `keys`."""
+    head = keys[:_GLANCE]
+    if len(head) < _GLANCE or 16 * np.count_nonzero(head[1:] != head[:-1]) > _GLANCE:
+        return keys, None
+    starts = np.append(0, np.flatnonzero(keys[1:] != keys[:-1]) + 1)
+    return keys.take(starts), np.diff(starts, append=len(keys))
 
 
 def pooled_groups(column: str, most: int = MOST_GROUPS) -> Groups:
@@ -50,9 +66,9 @@ class ClusterKeys(Question[Array]):
     column: str
 
     def of_batch(self, sample: Sample, batch: Batch) -> Array:
-        keys = batch[self.column]
+        keys = _runs(batch[self.column])[0]
         head = self.merge(keys[: 2 * MOST_GROUPS], keys[:0])
-        is_settled = len(head) > MOST_GROUPS or batch.size <= 2 * MOST_GROUPS
+        is_settled = len(head) > MOST_GROUPS or len(keys) <= 2 * MOST_GROUPS
         return head if is_settled else self.merge(keys, keys[:0])
 
     def merge(self, first: Array, second: Array) -> Array:

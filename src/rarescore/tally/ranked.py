@@ -44,13 +44,15 @@ class Ranked(NamedTuple):
             return self._rows_around_many(ascending)
         below = scores.searchsorted(ascending)
         at_or_above = len(scores) - below[::-1]
-        if (
-            len(cuts) > _MANY_CUTS
-            and len(scores)
-            and not (scores.take(below, mode="clip") == ascending).any()
-        ):
-            return at_or_above, at_or_above  # no ties, so no second search
-        return len(scores) - scores.searchsorted(ascending, "right")[::-1], at_or_above
+        if len(cuts) <= _MANY_CUTS or not len(scores):
+            return len(scores) - scores.searchsorted(ascending, "right")[::-1], at_or_above
+        tied = np.flatnonzero(scores.take(below, mode="clip") == ascending)
+        if not len(tied):
+            return at_or_above, at_or_above
+        below[tied] = scores.searchsorted(
+            ascending[tied], "right"
+        )  # only ties need a second search
+        return len(scores) - below[::-1], at_or_above
 
     def _rows_around_many(self, ascending: Array) -> tuple[Array, Array]:
         """The same, by searching the cuts for the rows, which are fewer."""
