@@ -39,7 +39,7 @@ def library_of(thing: object) -> str:
 
 def as_column(values: Any, what: str) -> Column:
     """`what` names the values in errors: "scores", "labels", "weights"."""
-    if type(values) is np.ndarray and values.dtype.kind != "V":
+    if type(values) is np.ndarray and values.dtype.kind != "V" and not _is_added(values.dtype):
         return Column(values if values.ndim == 1 else _flat(values, what))
     if isinstance(values, Column):
         return values
@@ -68,22 +68,27 @@ def as_array(values: Any, what: str) -> Array:
     is_list = isinstance(values, list | tuple) and len(values) > 0
     if is_list and hasattr(values[0], "detach"):
         values = [as_array(row, what) for row in values]
-    elif hasattr(values, "detach"):  # NumPy takes no tensor with gradients, on a GPU or in bfloat16
-        values = values.detach()
-        values = values.cpu() if hasattr(values, "cpu") else values
-        values = values.float() if _is_short_float(getattr(values, "dtype", "")) else values
     try:
+        if hasattr(values, "detach"):  # NumPy takes no gradients, GPU or bfloat16
+            values = values.detach()
+            values = values.cpu() if hasattr(values, "cpu") else values
+            values = values.float() if _is_short_float(getattr(values, "dtype", "")) else values
         array = np.asanyarray(values) if np.ma.isMaskedArray(values) else np.asarray(values)
     except (TypeError, ValueError, RuntimeError) as error:
         raise InputError(f"The {what} cannot be read as an array: {error}") from error
     kind = array.dtype.kind
-    if kind == "V" and _is_short_float(array.dtype):
+    if _is_added(array.dtype) and np.can_cast(array.dtype, np.float32):
         return array.astype(np.float32)
     # Left to NumPy, a NaN among text would become "nan", and huge integers would be rounded.
     is_huge = is_list and kind == "f" and array.itemsize == 8 and (abs(array) >= 2.0**53).any()
     if (is_list and kind in "US") or (is_huge and int in set(map(type, values))):
         return np.array(values, dtype=object)
     return array
+
+
+def _is_added(dtype: np.dtype[Any]) -> bool:
+    """A type that another library added to NumPy, such as JAX's bfloat16 and 8-bit floats."""
+    return dtype.isbuiltin == 2
 
 
 def _is_short_float(dtype: object) -> bool:
@@ -103,17 +108,24 @@ def _shape_error(shape: tuple[object, ...], what: str) -> InputError:
         return InputError(f"The {what} must be an array, list or Series with one value a row.")
     if what == "scores" and shape[1:] == (2,):
         return InputError(
-            "The scores have two columns, but must be one value a row. For probabilities, pass "
-            "the positive class's, as in p[:, 1]. For logits, pass the positive class's minus the "
-            "other's, as in z[:, 1] - z[:, 0]: one logit alone ranks the rows wrongly."
+            f"The scores have two columns, but must be one value a row. {two_class_cure()}"
         )
     is_table = what == "scores" and len(shape) == 2 and shape[0] != 1
     cure = (
         "For one column a class, use evaluate_multiclass; for rival models, compare."
         if is_table
         else "If each value is a row of its own, flatten every input alike with .ravel()."
+        + " For images, use an Accumulator, which takes each as a cluster." * (len(shape) > 2)
     )
     return InputError(f"The {what} have shape {shape}, but must be one value a row. {cure}")
+
+
+def two_class_cure(rows: str = ":") -> str:
+    return (
+        f"For probabilities, pass the positive class's, as in p[{rows}, 1]. For logits, pass the "
+        f"positive class's minus the other's, as in z[{rows}, 1] - z[{rows}, 0]: one logit alone "
+        "ranks the rows wrongly."
+    )
 
 
 def _coded(codes: Array, missing: Bools | None, names: list[Any], ordered: bool = False) -> Column:

@@ -46,7 +46,7 @@ class Spool:
     """The file has no name, so nothing is left behind however the process ends."""
 
     def __init__(self, budget: float = float("inf")) -> None:
-        self._room = budget
+        self._budget = self._room = budget
         self._file: IO[bytes] | None = None
         self._writer: object = None
 
@@ -79,7 +79,7 @@ class Spool:
         return _OnDisk(self, self._file.fileno(), offset, len(array), array.dtype)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Spool, ()
+        return Spool, (self._budget,)
 
 
 class _OnDisk:
@@ -148,3 +148,20 @@ class Chain:
     def _piece(self, part: int, start: int, stop: int) -> Array:
         shift = self._starts[part] - self._bounds[part]
         return self._parts[part][start + shift : stop + shift]
+
+
+class Runs:
+    """A column in which each of `values` stands in the next of `lengths` rows."""
+
+    def __init__(self, values: Array, lengths: Array) -> None:
+        self._values, self._bounds = values, np.concatenate([[0], np.cumsum(lengths)])
+        self.dtype = values.dtype
+
+    def __len__(self) -> int:
+        return int(self._bounds[-1])
+
+    def __getitem__(self, rows: slice) -> Array:
+        start, stop, _ = rows.indices(len(self))
+        first, last = self._bounds.searchsorted(start, "right") - 1, self._bounds.searchsorted(stop)
+        lengths = np.diff(self._bounds[first : last + 1].clip(start, stop))
+        return self._values[first:last].repeat(lengths)

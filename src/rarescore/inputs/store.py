@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
+from functools import partial
 from itertools import groupby
 from typing import Any
 
@@ -20,36 +22,75 @@ _SHORTEST_PART = 1 << 13
 # Up to this many different labels, reading goes on so that an error can give their totals.
 _MOST_LABELS_TOTALLED = 100
 
+Pieces = list[tuple[str, Array]]
+
 
 class Store:
-    """Every batch has the same keys. Rows already stored never change."""
+    """Rows already stored never change. A column that some batches lack holds 1 for their rows."""
 
     def __init__(self, checks: Checks, spool: Spool) -> None:
         self.checks, self.spool, self.census = checks, spool, Census()
-        self._parts: dict[str, _Parts] = {}
+        self.columns: defaultdict[str, _Parts] = defaultdict(partial(_Parts, spool))
 
     def append(self, raw: Mapping[str, Column], private: Collection[str] = ()) -> None:
         """Check and keep one batch, all of it or none. Only `private` columns are not copied."""
-        census = self.census
-        pieces: list[tuple[str, Array]] = []
+        pieces, census = self.check(raw, private)
+        if len(self.census.labels.keys() | census.labels) > _MOST_LABELS_TOTALLED:
+            self.checks.refuse_stray_labels(self.census + census)
+        self.add(pieces, census)
+        self.keep()
+
+    def check(self, raw: Mapping[str, Column], private: Collection[str]) -> tuple[Pieces, Census]:
+        """The batch's checked columns, each in one or more pieces. Nothing is stored yet."""
+        pieces: Pieces = []
+        census = Census()
         for checked, found in _check_in_parallel(raw, self.checks, private):
             census += found
             if len(census.labels) > _MOST_LABELS_TOTALLED:
                 self.checks.refuse_stray_labels(census)
             pieces += checked.items()
+        return pieces, census
+
+    def add(self, pieces: Pieces, census: Census) -> None:
+        """Add checked rows. They wait in memory until `keep`."""
+        earlier, self.census = self.census.rows, self.census + census
         for key, array in pieces:
-            if key not in self._parts:
-                self._parts[key] = _Parts(self.spool)
-            self._parts[key].add(array)
-        self.census = census
-        for parts in self._parts.values():
+            self.columns[key].fill_to(earlier)
+            self.columns[key].add(array)
+
+    def keep(self) -> None:
+        for parts in self.columns.values():
             parts.keep(at_least=_SHORTEST_PART)
 
-    def snapshot(self) -> dict[str, Stored]:
-        """The columns so far, which later batches leave alone."""
+    def extend(self, other: Store) -> None:
+        """Add another store's rows, all or none. Those on disk are shared, not copied."""
+        arriving = {
+            key: [self.spool.keep(part) if isinstance(part, np.ndarray) else part for part in kept]
+            for key, kept in other.parts().items()
+        }
+        self.parts()
+        for key in arriving.keys() - self.columns:
+            self.columns[key].fill_to(self.census.rows)
+            self.columns[key].keep(at_least=0)
+        for key, kept in arriving.items():
+            self.columns[key].add_kept(kept)
+        self.census += other.census
+
+    def parts(self) -> dict[str, list[Stored]]:
+        """Each column's parts, with no row left waiting."""
+        for parts in self.columns.values():
+            parts.fill_to(self.census.rows)
+            parts.keep(at_least=0)
+        return {key: list(parts.kept) for key, parts in self.columns.items()}
+
+    def snapshot(self, *, narrow: bool = True) -> dict[str, Stored]:
+        """The columns so far, which later batches leave alone.
+
+        Scores of several float types take the narrowest or, without `narrow`, the widest.
+        """
         return {
-            key: parts.column(narrow=role_of(key) == SCORE)
-            for key, parts in self._parts.items()
+            key: _column(parts, narrow=narrow and role_of(key) == SCORE)
+            for key, parts in self.parts().items()
             if key != COMPLETE or self.census.left_out
         }
 
@@ -57,28 +98,37 @@ class Store:
 class _Parts:
     def __init__(self, spool: Spool) -> None:
         self._spool = spool
-        self._kept: list[Stored] = []
+        self.kept: list[Stored] = []
         self._waiting: list[Array] = []
-        self._waiting_rows = 0
+        self._rows = self._waiting_rows = 0
 
     def add(self, array: Array) -> None:
         self._waiting.append(array)
         self._waiting_rows += len(array)
+        self._rows += len(array)
+
+    def fill_to(self, rows: int) -> None:
+        if rows > self._rows:
+            self.add(np.broadcast_to(np.uint8(1), rows - self._rows))
+
+    def add_kept(self, parts: list[Stored]) -> None:
+        self.kept += parts
+        self._rows += sum(map(len, parts))
 
     def keep(self, at_least: int) -> None:
         """Hand the waiting rows to the spool. If it fails, they go on waiting."""
         if self._waiting_rows < at_least:
             return
         parts = self._waiting if len(self._waiting) < 2 else _short_ones_joined(self._waiting)
-        self._kept += [self._spool.keep(part) for part in parts]
+        self.kept += [self._spool.keep(part) for part in parts]
         self._waiting, self._waiting_rows = [], 0
 
-    def column(self, *, narrow: bool) -> Stored:
-        self.keep(at_least=0)
-        parts = [part for part in self._kept if len(part)] or self._kept[:1]
-        if len(parts) == 1:
-            return parts[0]
-        return Chain(parts, dtype=_narrowest_float(parts) if narrow else None)
+
+def _column(kept: list[Stored], *, narrow: bool) -> Stored:
+    parts = [part for part in kept if len(part)] or kept[:1]
+    if len(parts) == 1:
+        return parts[0]
+    return Chain(parts, dtype=_narrowest_float(parts) if narrow else None)
 
 
 def _short_ones_joined(arrays: list[Array]) -> Iterator[Array]:
