@@ -2,6 +2,7 @@
 
 python run.py demo      the imbalance experiment; writes demo.html and demo.png
 python run.py test      the tests; further arguments go to pytest
+python run.py torch     the tests that need PyTorch, in an environment of their own
 python run.py lint      ruff on everything and mypy on the source
 python run.py oldest    the tests, on the oldest versions that pyproject.toml allows
 python run.py speed     the benchmarks; further arguments choose among them
@@ -15,12 +16,15 @@ import venv
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
-PYTEST = ["-m", "pytest", "-n", "2", "--dist", "loadgroup"]
+TORCH_TESTS = "tests/results/test_torch.py"
+TORCH_PACKAGES = ["torch==2.13.0", "ml_dtypes", "pytest"]
+PYTEST = ["-m", "pytest", "-n", "2", "--dist", "loadgroup", "--ignore", TORCH_TESTS]
 # The extra that each task needs, and its commands.
 TASKS = {
     "demo": ("", [["-m", "rarescore", "demo", "-o", "demo.html", "-o", "demo.png"]]),
     "test": ("test", [PYTEST]),
     "oldest": ("test", [PYTEST]),
+    "torch": ("", [["-m", "pytest", TORCH_TESTS]]),
     "lint": (
         "lint",
         [["-m", "ruff", "check"], ["-m", "ruff", "format", "--check"], ["-m", "mypy"]],
@@ -44,15 +48,16 @@ def oldest_versions(settings):
     return [requirement.replace(">=", "==") for requirement in wanted if ">=" in requirement]
 
 
-def prepared_python(extra, *, oldest):
-    folder = ROOT / (".venv-oldest" if oldest else ".venv")
+def prepared_python(extra, task):
+    folder = ROOT / (f".venv-{task}" if task in ("oldest", "torch") else ".venv")
     python = folder / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
     settings = (ROOT / "pyproject.toml").read_bytes()
     stamp = folder / f"installed-{extra}"
     if not stamp.exists() or stamp.read_bytes() != settings:
         print(f"Installing into {folder.name}. This happens once.", flush=True)
         venv.create(folder, with_pip=True, symlinks=os.name != "nt")
-        pins = oldest_versions(settings.decode()) if oldest else []
+        pins = oldest_versions(settings.decode()) if task == "oldest" else []
+        pins += TORCH_PACKAGES if task == "torch" else []
         call(
             python, "-m", "pip", "install", "--quiet", "-e", f".[{extra}]" if extra else ".", *pins
         )
@@ -65,7 +70,7 @@ def main():
     if task not in TASKS or sys.version_info[:2] < (3, 11):
         sys.exit(__doc__)
     extra, commands = TASKS[task]
-    python = prepared_python(extra, oldest=task == "oldest")
+    python = prepared_python(extra, task)
     for command in commands:
         call(python, *command, *arguments)
 

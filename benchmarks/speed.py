@@ -13,6 +13,7 @@ import numpy as np
 import processes
 import sweep
 import targets
+import training
 
 GROUPS = {
     group.__name__: group
@@ -21,6 +22,7 @@ GROUPS = {
         targets.segments, targets.groups, targets.boosting, processes.commands, processes.scale,
         processes.joined, processes.spark, sweep.shapes, sweep.containers, sweep.questions,
         sweep.each_command,
+        training.accumulator, training.billion,
     )
 }  # fmt: skip
 PACKAGES = (
@@ -53,9 +55,8 @@ def main():
     missed = 0
     for name in arguments.groups or GROUPS:
         print(f"\n{name}\n\n{harness.HEADER}", flush=True)
-        missed += sum(
-            not harness.run(race) for race in GROUPS[name](np.random.default_rng(arguments.seed))
-        )
+        for race in GROUPS[name](np.random.default_rng(arguments.seed)):
+            missed += not (race.report() if isinstance(race, training.Timed) else harness.run(race))
     print(f"\n{missed} targets missed")
 
 
