@@ -42,11 +42,44 @@ class ClassRow(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Classes:
-    """Each label's model against the rest."""
+class Averaged:
+    """A model for each class or label, all on the same rows, and the averages over them."""
 
     models: Mapping[Any, Model]
     provenance: Provenance
+
+    @property
+    def samples(self) -> list[Sample]:
+        return [model.sample for model in self.models.values()]
+
+    def averaged(self, metric: str, average: str | None) -> Any:
+        if average == "micro":
+            return float(RANKING[metric].formula(self._pooled))
+        values = np.array([model.value(metric) for model in self.models.values()])
+        if average is None:
+            return values
+        return float(np.average(values, weights=self._weights(average)))
+
+    def averages(self, metric: str) -> dict[str, float]:
+        return {average: self.averaged(metric, average) for average in AVERAGES}
+
+    def _weights(self, average: str | None) -> Floats:
+        if average not in AVERAGES:
+            raise InputError(
+                f"{option('average', average)} is not valid; use {', '.join(AVERAGES)} or None."
+            )
+        return np.array(
+            [m.prevalence if average == "weighted" else 1.0 for m in self.models.values()]
+        )
+
+    @cached_property
+    def _pooled(self) -> Tally:
+        return classes.pooled_tally(self.samples)
+
+
+@dataclass(frozen=True, eq=False)
+class Classes(Averaged):
+    """Each label's model against the rest."""
 
     @classmethod
     def of(cls, admitted: Admitted, labels: Sequence[Any], prevalence: object = None) -> Classes:
@@ -59,10 +92,6 @@ class Classes:
         }
         return cls(models, provenance)
 
-    @property
-    def samples(self) -> list[Sample]:
-        return [model.sample for model in self.models.values()]
-
     def roc_auc(self, multi_class: str, average: str | None) -> Any:
         if multi_class == "ovr":
             return self.averaged("roc_auc", average)
@@ -74,14 +103,6 @@ class Classes:
         weights = np.add.outer(*[self._weights(average)] * 2)
         np.fill_diagonal(weights, 0)
         return float(np.average(self._pairwise, weights=weights))
-
-    def averaged(self, metric: str, average: str | None) -> Any:
-        if average == "micro":
-            return float(RANKING[metric].formula(self._pooled))
-        values = np.array([model.value(metric) for model in self.models.values()])
-        if average is None:
-            return values
-        return float(np.average(values, weights=self._weights(average)))
 
     @cached_property
     def confusion(self) -> Array:
@@ -164,19 +185,6 @@ class Classes:
         other = int(np.where(np.arange(len(labels)) == place, -1, shares).argmax())
         values = {"segment": labels[place], "metric": "recall", "value": float(shares[place])}
         return {**values, "taken_for": labels[other], "taken_share": float(shares[other])}
-
-    def _weights(self, average: str | None) -> Floats:
-        if average not in AVERAGES:
-            raise InputError(
-                f"{option('average', average)} is not valid; use {', '.join(AVERAGES)} or None."
-            )
-        return np.array(
-            [m.prevalence if average == "weighted" else 1.0 for m in self.models.values()]
-        )
-
-    @cached_property
-    def _pooled(self) -> Tally:
-        return classes.pooled_tally(self.samples)
 
     @cached_property
     def _pairwise(self) -> Floats:

@@ -86,10 +86,15 @@ def pairwise_aucs(samples: Sequence[Sample]) -> Floats:
 
 def pooled_tally(samples: Sequence[Sample]) -> Tally:
     """The tally of all the samples' rows together, from which micro averages come."""
+    ascending, weights = pooled_positives(samples)
+    each = (run(negatives_around(sample, ascending[::-1])) for sample in samples)
+    return assemble(ascending, weights, reduce(add_each, each))
+
+
+def pooled_positives(samples: Sequence[Sample]) -> tuple[Array, Floats]:
+    """The ascending distinct scores of all the samples' positives, and the weight at each."""
     tallies = [tally_of(sample) for sample in samples]
-    ascending, weights = distinct(
+    return distinct(
         np.concatenate([tally.cuts for tally in tallies]),
         np.concatenate([tally.positives_at_cut for tally in tallies]),
     )
-    each = (run(negatives_around(sample, ascending[::-1])) for sample in samples)
-    return assemble(ascending, weights, reduce(add_each, each))

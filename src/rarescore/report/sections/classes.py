@@ -3,20 +3,33 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
-from rarescore.analysis.classes import AVERAGED, AVERAGES, Classes, ClassRow
+from rarescore.analysis.classes import AVERAGED, AVERAGES, Averaged, Classes, ClassRow
 from rarescore.analysis.model import Model
+from rarescore.analysis.statements import Finding
 from rarescore.measures.confusion import class_report
 from rarescore.measures.ranking import COMPARED
 from rarescore.report.charts import Plot
 from rarescore.report.confusion import Matrix, class_table, confusion_chart, confusion_table
 from rarescore.report.interval_charts import Estimates, estimates_chart
 from rarescore.report.report import Section
+from rarescore.report.sections.source import SourceSection, selection
 from rarescore.report.tables import Cell, Table
 from rarescore.report.writer import Writer
 from rarescore.uncertainty.interval import Interval
+
+
+def shared_source(each: Averaged, findings: tuple[Finding, ...]) -> SourceSection:
+    """What is true of the rows, whichever class or label is the positive."""
+    first, origin = next(iter(each.models.values())), each.provenance
+    scores = [origin.names.get(sample.score) for sample in each.samples]
+    source = SourceSection.of(first, findings, scores=scores if any(scores) else None)
+    values = {key: source.values[key] for key in ("n_dropped", "direction")}
+    return replace(
+        source, values={"n_rows": first.sample.rows.count, **values, **selection(origin)}
+    )
 
 
 @dataclass(frozen=True)
@@ -43,7 +56,7 @@ class ClassesSection(Section):
     classes: Classes
 
     def json(self) -> Mapping[str, Any]:
-        rest, areas = ({a: self.classes.averaged(name, a) for a in AVERAGES} for name in AVERAGED)
+        rest, areas = map(self.classes.averages, AVERAGED)
         pairs = {average: self.classes.roc_auc("ovo", average) for average in AVERAGES[:2]}
         aucs = {"ovr": rest, "ovo": pairs}
         return {"roc_auc": aucs, "average_precision": areas, "table": self.classes.rows}
