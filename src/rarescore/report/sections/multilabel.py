@@ -88,7 +88,7 @@ class LabelsSection(Section):
             keys = "label n_positive roc_auc average_precision note"
             rows = [row | {"average_precision": row["average_precision"].estimate} for row in rows]
         table = write.table("labels", rows, keys, write("note.label_order"))
-        yield replace(table, headings=[write("fact.label"), *table.headings[1:]])
+        yield replace(table, headings=[write("word.label_heading"), *table.headings[1:]])
 
 
 def _note(write: Writer, row: LabelRow) -> Cell:
