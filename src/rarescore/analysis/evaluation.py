@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 from rarescore.analysis.costs import Costs
 from rarescore.analysis.model import Model
 from rarescore.analysis.point import OperatingPoint, PointSummary, best_point, point_at
 from rarescore.analysis.statements import Finding, Statement, alarms, say
+from rarescore.measures.confusion import RATES
 from rarescore.tally.extent import extent, probability_obstacle
 from rarescore.tally.planner import Plan
 
@@ -26,7 +28,13 @@ def model_verdict(lead: PointSummary, findings: Sequence[Finding]) -> Iterator[S
     model, codes = lead.point.model, {finding.code for finding in findings}
     yield from alarms(findings)
     if not codes & {"reversed", "no_signal", "perfect_separation"}:
-        yield say("verdict.ranking", roc_auc=model.value("roc_auc"))
+        areas = {name: model.value(name) for name in ("roc_auc", "gini", "ks")}
+        limits = {
+            f"{name}_{side}": getattr(model.interval(name), side)
+            for name in ("roc_auc", "gini")
+            for side in ("low", "high")
+        }
+        yield say("verdict.ranking", **areas, **limits)
     code = "precision_range" if "few_sampled_negatives" in codes else "precision"
     area = model.interval("average_precision")
     yield say(f"verdict.{code}", **vars(area), prevalence=model.prevalence)
@@ -43,7 +51,7 @@ def point_verdict(lead: PointSummary, findings: Sequence[Finding]) -> Iterator[S
     yield from _money(point)
     unseen = point.validation and point.validation.out_of_sample
     if unseen and unseen.precision == unseen.precision:
-        yield say("verdict.out_of_sample", **unseen._asdict())
+        yield say("verdict.out_of_sample", **unseen._asdict(), specificity=1 - unseen.fpr)
     else:
         yield say("verdict.recall_range", **vars(lead.intervals["recall"]))
     yield from _roughness(findings)
@@ -56,9 +64,7 @@ def confusion_verdict(summary: PointSummary, findings: Sequence[Finding]) -> Ite
         if youden.low <= 0:
             rates = {name: point.value(name) for name in ("recall", "fpr")}
             yield say("verdict.backwards" if youden.high < 0 else "verdict.like_chance", **rates)
-        yield say(
-            "verdict.caught", recall=point.value("recall"), false=1 - point.value("precision")
-        )
+        yield say("verdict.caught", **_rates(summary))
     else:
         yield say("verdict.none_flagged")
     yield say("verdict.errors", **point.counts._asdict())
@@ -85,18 +91,34 @@ def flagged_scores(model: Model, threshold_text: str | None) -> Statement:
     return say(f"word.from_{model.direction}", threshold=threshold_text)
 
 
-def _achieved(lead: PointSummary) -> Statement:
-    point, settings = lead.point, lead.point.choice.settings
+def goal_of(point: OperatingPoint) -> Statement:
+    settings = point.choice.settings
     goal = say(f"goal.{point.choice.rule}", **settings)
     if "per" in settings:
         goal = say("goal.per", goal=goal, period=say(f"period.{settings['per']}"))
     if "confidence" in settings:
         goal = say("goal.confidence", goal=goal, confidence=settings["confidence"])
+    return goal
+
+
+def _achieved(lead: PointSummary) -> Statement:
+    point, goal = lead.point, goal_of(lead.point)
     if not point.value("flagged"):
         return say("verdict.flags_nothing", goal=goal)
-    rates = {"recall": point.value("recall"), "false": 1 - point.value("precision")}
     scores = flagged_scores(point.model, lead.threshold_text)
-    return say("verdict.achieved", goal=goal, scores=scores, **rates)
+    return say("verdict.achieved", goal=goal, scores=scores, **_rates(lead))
+
+
+def _rates(summary: PointSummary) -> dict[str, Any]:
+    """Each trade words a point by other rates."""
+    counts = summary.point.counts
+    flagged = float(counts.flagged / sum(counts))
+    limits = {
+        f"{name}_limits": say("verdict.limits", **vars(summary.intervals[name]))
+        for name in ("recall", "specificity")
+    }
+    rates = {name: summary.point.value(name) for name in RATES}
+    return {**rates, **limits, "false": 1 - rates["precision"], "flagged": flagged}
 
 
 def _money(point: OperatingPoint) -> Iterator[Statement]:

@@ -22,6 +22,7 @@ class Delivery:
     def __init__(self, given: dict[str, Any]) -> None:
         self._as_json, self._outputs = given.pop("as_json"), given.pop("outputs")
         self._lang, self._log_fpr = given.pop("lang"), given.pop("log_fpr")
+        self._field = given.pop("field")
         self._requirements = [Requirement.parse(text) for text in given.pop("requirements", ())]
         words = self._words = Words(self._lang)
         warnings.showwarning = lambda text, *_, **__: note(words("command.note", text=text))
@@ -42,11 +43,13 @@ class Delivery:
 
     def deliver(self, result: Any, **contents: Any) -> None:
         """One report serves every output."""
+        from rarescore.report.fields import field_named
         from rarescore.report.report import Scope
         from rarescore.report.sections.requirements import held_to
 
         scope = max((Scope[format_of(path).scope] for path in self._outputs), default=Scope.SUMMARY)
-        report, outcomes = held_to(result.outline(**contents).report(scope), self._requirements)
+        report = result.outline(**contents).report(scope).in_field(field_named(self._field))
+        report, outcomes = held_to(report, self._requirements)
         for output in self._outputs:
             save(report, output, self._lang, self._log_fpr)
         unmet = [outcome for outcome in outcomes if not outcome.met]

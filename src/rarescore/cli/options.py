@@ -225,8 +225,13 @@ output_options = _group(
         "outputs",
         multiple=True,
         type=click.Path(readable=False),
-        help="Also write .html, .xlsx, .md, .json, .png, .svg or .pdf. Repeatable.",
+        help="Also write .html, .xlsx, .md, .json, .png, .svg, .pdf or .tiff. Repeatable.",
     ),
     click.option("--lang", default="en", metavar="LANG", help="en, zh-TW or zh-CN."),
+    click.option(
+        "--field",
+        type=click.Choice(["credit", "clinical"], case_sensitive=False),
+        help="Use this trade's words, leading figures and order.",
+    ),
     click.option("--log-fpr", is_flag=True, help="Draw ROC with a logarithmic FPR axis."),
 )

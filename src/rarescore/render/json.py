@@ -25,14 +25,20 @@ def document(report: Report, words: Words) -> dict[str, Any]:
             body[key] = {**body[key], **value} if key in body else value
     body["verdict"] = report.verdict
     body["findings"] = [
-        {"code": finding.code, "message": words.finding(finding), "values": finding.values}
+        {
+            "code": finding.code,
+            "message": words.finding(finding) or Words(words.lang).finding(finding),
+            "values": finding.values,
+        }
         for finding in report.findings()
     ]
     return _plain(body, words)
 
 
 def render(report: Report, lang: str, log_fpr: bool = False) -> bytes:
-    text = json.dumps(document(report, Words(lang)), indent=2, ensure_ascii=False, allow_nan=False)
+    text = json.dumps(
+        document(report, Words(lang, report.field)), indent=2, ensure_ascii=False, allow_nan=False
+    )
     return (text + "\n").encode(errors="backslashreplace")
 
 

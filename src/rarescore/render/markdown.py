@@ -16,7 +16,7 @@ _MENTION = re.compile(r"@(?=\w)|#(?=\d)")
 
 
 def render(report: Report, lang: str, log_fpr: bool = False) -> bytes:
-    write = Writer(lang, SUMMARY_ROWS)
+    write = Writer(lang, report.field, SUMMARY_ROWS)
     facts = [
         write("join.label", label=write(f"fact.{key}"), text=text)
         for key, text in report.facts(write).items()
@@ -27,6 +27,8 @@ def render(report: Report, lang: str, log_fpr: bool = False) -> bytes:
         blocks += [f"### {write('section.findings')}", items]
     for table in report.summary_tables(write):
         blocks += [f"### {table.title}", _table(table), *map(_escaped, table.notes)]
+    if report.field.publishes:
+        blocks += [f"### {write('section.methods')}", _escaped(report.paper(write))]
     blocks += map(_escaped, [*report.omissions(write), " · ".join(facts)])
     return ("\n\n".join(blocks) + "\n").encode()
 

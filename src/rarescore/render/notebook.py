@@ -9,7 +9,7 @@ from rarescore.report.writer import SUMMARY_ROWS, Writer
 
 
 def summary_html(report: Report, lang: str = "en") -> str:
-    write = Writer(lang, SUMMARY_ROWS)
+    write = Writer(lang, report.field, SUMMARY_ROWS)
     template = templates.get_template("notebook.html")
     return template.render(report=report, tables=report.summary_tables(write), words=write)
 

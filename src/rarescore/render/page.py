@@ -18,7 +18,7 @@ _MOST_ROWS, _MOST_UNFOLDED = 200, 20
 
 
 def render(report: Report, lang: str, log_fpr: bool) -> bytes:
-    write = Writer(lang, _MOST_ROWS, log_fpr=log_fpr)
+    write = Writer(lang, report.field, _MOST_ROWS, log_fpr=log_fpr)
     with own_settings():
         inline = InlineCharts(write)
         parts = [_part(section, write, inline) for section in report.every_section]

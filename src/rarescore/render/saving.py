@@ -31,6 +31,7 @@ FORMATS = {
     ".md": Format("markdown", "SUMMARY"),
     ".json": Format("json", "SUMMARY"),
     **{f".{kind}": Format("plots.export", "FIGURE", (kind,)) for kind in ("png", "svg", "pdf")},
+    **dict.fromkeys([".tif", ".tiff"], Format("plots.export", "FIGURE", ("tiff",))),
 }
 
 _drafts: set[Path] = set()

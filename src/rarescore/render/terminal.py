@@ -39,7 +39,7 @@ def table_text(table: Table) -> str:
 
 
 def _summary(report: Report, lang: str, width: int) -> Iterator[Text]:
-    write = Writer(lang, SUMMARY_ROWS)
+    write = Writer(lang, report.field, SUMMARY_ROWS)
     yield from _facts(report, write, width)
     yield from (Text(), *_wrapped(write.paragraph(report.verdict), width))
     for table in report.summary_tables(write):

@@ -17,7 +17,7 @@ _LABEL_WIDTH, _TEXT_WIDTH, _LINE_HEIGHT = 22, 100, 15
 
 
 def render(report: Report, lang: str, log_fpr: bool) -> bytes:
-    write, buffer = Writer(lang), io.BytesIO()
+    write, buffer = Writer(lang, report.field), io.BytesIO()
     book = Workbook(buffer, {"in_memory": True})
     # A fixed date, so that the same report gives the same bytes.
     book.set_properties({"title": report.title(write), "created": datetime(2000, 1, 1)})

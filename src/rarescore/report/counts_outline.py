@@ -38,11 +38,15 @@ class MatrixSection(PointsSection):
         point, _, intervals = self.points[0]
         rows = [
             {"figure": write.cell(f"column.{name}"), "value": cell_of(intervals[name], name)}
-            for name in dict.fromkeys([*_LEADING, *RATES])
+            for name in write.field.used(dict.fromkeys([*_LEADING, *RATES]))
         ]
         yield confusion_table(write, _matrix(point))
         yield write.table("every_rate", rows, "figure value")
-        yield class_table(write, point.class_report(), point.model, is_detail=True)
+        if write.field.used(["f1"]):
+            yield class_table(write, point.class_report(), point.model, is_detail=True)
+
+    def paper(self, write: Writer) -> Iterator[str]:
+        yield write("paper.rates")
 
 
 def confusion_outline(point: OperatingPoint) -> Outline:

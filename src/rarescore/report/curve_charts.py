@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from rarescore.analysis.curves import ByThreshold, Curve, Mark
+from rarescore.analysis.model import Model
 from rarescore.arrays import Floats
 from rarescore.report.charts import (
     COLOURS,
@@ -47,12 +48,18 @@ def roc_chart(write: Writer, items: Named) -> Chart:
         x = Axis(x.label, (float(np.clip(smallest / 2, 1e-6, 0.01)), 1.1), "log")
     for place, (name, curve) in enumerate(items):
         fpr, tpr = _filled(curve, _LOG_GRID if write.log_fpr else np.empty(0))
-        value = write("plot.auc_value", value=curve.model.value("roc_auc"))
+        value = _area(write, curve.model)
         line = series(place, fpr, tpr, write.named(name, value))
         marks += _annotated(write, items, place, line, "fpr", "recall")
     diagonal = _LOG_GRID if write.log_fpr else np.array([0, 1])
     marks.append(Line(diagonal, diagonal, write("plot.chance")))
     return Chart(write("plot.roc"), x, Axis(write("plot.tpr"), UNIT_RANGE), marks)
+
+
+def _area(write: Writer, model: Model) -> str:
+    if write.field.publishes:
+        return write("plot.auc_interval", **vars(model.interval("roc_auc")))
+    return write("plot.auc_value", value=model.value("roc_auc"), gini=model.value("gini"))
 
 
 def _filled(curve: Curve, grid: Floats) -> tuple[Floats, Floats]:
@@ -104,7 +111,8 @@ def _annotated(write: Writer, items: Named, place: int, line: Line, *rates: str)
     """A curve with its band and operating point. With several, one legend entry serves all."""
     name, curve = items[place]
     marks: list[Any] = [line]
-    if curve.limits and len(items) <= _MOST_BANDS:
+    # Bands that overlap are lost in grey print.
+    if curve.limits and len(items) <= (1 if write.field.publishes else _MOST_BANDS):
         x, low, high = curve.limits
         marks.append(Area(x, low, high, line.colour, write("plot.band") * (len(items) == 1)))
     if mark := curve.mark:

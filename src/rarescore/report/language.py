@@ -12,7 +12,9 @@ from typing import Any
 
 from rarescore.analysis.statements import Finding, Statement
 from rarescore.errors import InputError, option, quoted
+from rarescore.report.fields import GENERAL, Field
 from rarescore.report.formats import LONGEST_TEXT, formatted, printable
+from rarescore.report.glossary import in_own_words
 
 LANGUAGES = ("en", "zh-TW", "zh-CN")
 # Chinese sets Latin words off with spaces, but not its own, and a placeholder may hold either. A
@@ -28,14 +30,14 @@ class Words(Formatter):
     language may be in any letter case, with a hyphen or an underscore.
     """
 
-    def __init__(self, lang: str) -> None:
+    def __init__(self, lang: str, field: Field = GENERAL) -> None:
         known = {name.lower(): name for name in LANGUAGES}.get(str(lang).lower().replace("_", "-"))
         if known is None:
             choices = ", ".join(option("lang", name) for name in LANGUAGES)
             raise InputError(
                 f"There are no messages in the language {quoted(lang)}. Use one of {choices}."
             )
-        self.lang, self.messages = known, _catalogue(known)
+        self.lang, self.field, self.messages = known, field, _catalogue(known, field.name)
 
     def __call__(self, key: str, /, **values: Any) -> str:
         return _NEEDLESS_SPACE.sub("", self.vformat(self.messages[key], (), values))
@@ -60,7 +62,7 @@ class Words(Formatter):
         return self(statement.code, **statement.values)
 
     def paragraph(self, statements: Iterable[Statement]) -> str:
-        return self("join.sentences").join(map(self.statement, statements))
+        return self("join.sentences").join(filter(None, map(self.statement, statements)))
 
     def finding(self, finding: Finding) -> str:
         return self(f"finding.{finding.code}_{finding.variant}".rstrip("_"), **finding.values)
@@ -76,11 +78,16 @@ class Words(Formatter):
 
 
 @cache
-def _catalogue(lang: str) -> dict[str, str]:
-    files = sorted((Path(__file__).parent / "messages").glob(f"*/{lang}.toml"))
+def _catalogue(lang: str, field: str | None) -> dict[str, str]:
+    if field is None:
+        return _messages(f"messages/*/{lang}.toml")
+    return in_own_words(_catalogue(lang, None), _messages(f"glossaries/{field}/{lang}.toml"))
+
+
+def _messages(files: str) -> dict[str, str]:
     return {
         f"{group}.{key}": message
-        for file in files
+        for file in sorted(Path(__file__).parent.glob(files))
         for group, messages in tomllib.loads(file.read_text(encoding="utf-8")).items()
         for key, message in messages.items()
     }

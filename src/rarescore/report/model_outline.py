@@ -121,7 +121,8 @@ def model_report(
     verdict = tuple((point_verdict if is_chosen else model_verdict)(summaries[0], every_finding))
     extras = costs + ([found["by"].telling_plot()] if "by" in found else [])
     overview = _overview(curves, plot_of, extras) if scope else ()
-    return Report(kind, verdict, sections, everything, model.provenance.paths, overview, curves)
+    paths = model.provenance.paths
+    return Report(kind, verdict, sections, everything, paths, overview, curves, journal=curves[:1])
 
 
 def stops_at(point: OperatingPoint) -> Plan[Any]:

@@ -73,7 +73,9 @@ def comparison_outline(rivals: Rivals) -> Outline:
         order = [*last, *charts] if own else [*charts, *last]
         sections = [*first, *last], [*first, *order]
         overview = [curves[:2], [ranks, gaps]]
-        return Report("comparison", verdict, *sections, paths, overview, curves, members)
+        return Report(
+            "comparison", verdict, *sections, paths, overview, curves, members, curves[:1]
+        )
 
     paths = best.model.provenance.paths
     plots = {"differences": lambda: differences().plot(rivals.metric), **model_plots(lambda: drawn)}

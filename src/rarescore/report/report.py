@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import dataclasses
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
 from enum import IntEnum
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
+from rarescore import __version__
 from rarescore.analysis.statements import Finding, Verdict, gravest_first
 from rarescore.report.charts import Chart, Plot
+from rarescore.report.fields import GENERAL, Field
 from rarescore.report.tables import Table
 from rarescore.report.writer import Writer
 
@@ -82,13 +84,19 @@ class Section:
     def interval_methods(self) -> Mapping[str, str]:
         return {}
 
+    def paper(self, write: Writer) -> Iterable[str]:
+        """Its sentences in a paper's methods."""
+        key = f"paper.{self.name}"
+        return [write(key)] if key in write.messages else []
 
-@dataclass(frozen=True)
+
+@dataclasses.dataclass(frozen=True)
 class Report:
     """`sections` were asked for, and a page or workbook shows `every_section`.
 
-    `overview` has the rows of a saved figure, and `curves` a workbook's own charts. Requirements
-    judge the `members`, if there are any. `inputs` must not be overwritten.
+    `overview` has the rows of a saved figure, `journal` those of one for a paper, and `curves` a
+    workbook's own charts. Requirements judge the `members`, if there are any. `inputs` must not be
+    overwritten.
     """
 
     kind: str
@@ -98,7 +106,22 @@ class Report:
     inputs: Sequence[Path] = ()
     overview: Sequence[Sequence[Plot]] = ()
     curves: Sequence[Plot] = ()
-    members: Mapping[Any, Report] = field(default_factory=dict)
+    members: Mapping[Any, Report] = dataclasses.field(default_factory=dict)
+    journal: Sequence[Plot] = ()
+    by_field: Mapping[str | None, Callable[[Report], Report]] = dataclasses.field(
+        default_factory=dict
+    )
+    field: Field = GENERAL
+
+    def in_field(self, field: Field) -> Report:
+        """With what `by_field` adds for this trade, and the sections in its order."""
+        report = self.by_field[field.name](self) if field.name in self.by_field else self
+        asked, places = set(map(id, report.sections)), ["", *field.sections]
+        sections = [s for s in report.every_section if id(s) in asked or s.name not in field.unused]
+        if field.sections:
+            sections.sort(key=lambda s: places.index(s.name) if s.name in places else len(places))
+        overview = [report.journal] if field.publishes and report.journal else report.overview
+        return dataclasses.replace(report, every_section=sections, overview=overview, field=field)
 
     def metrics(self) -> dict[str, Any]:
         return {name: value for each in self.sections for name, value in each.metrics().items()}
@@ -125,7 +148,7 @@ class Report:
     def remarks(self, write: Writer, *, full: bool = False) -> list[str]:
         own = map(write.finding, self.findings(full=full))
         others = (remark for each in self.sections for remark in each.remarks(write))
-        return list(dict.fromkeys([*own, *others]))[: write.most_rows]
+        return list(dict.fromkeys(filter(None, [*own, *others])))[: write.most_rows]
 
     def summary_tables(self, write: Writer) -> list[Table]:
         tables = (table for each in self.sections for table in each.tables(write))
@@ -133,6 +156,12 @@ class Report:
 
     def omissions(self, write: Writer) -> list[str]:
         return [note for each in self.sections for note in each.omissions(write)]
+
+    def paper(self, write: Writer, *, full: bool = False) -> str:
+        """What was done, as a paragraph to paste."""
+        sections = [*self.sections, *(self.every_section if full else ())]
+        said = dict.fromkeys(sentence for each in sections for sentence in each.paper(write))
+        return write("join.sentences").join([*said, write("paper.software", version=__version__)])
 
     def methods(self, write: Writer) -> list[str]:
         sections, by_method = self.every_section, defaultdict(list)
@@ -144,7 +173,8 @@ class Report:
             write("join.qualified", text=method, qualifier=write("join.comma").join(metrics))
             for method, metrics in by_method.items()
         )
-        notes = [note for each in sections for note in each.omissions(write)]
+        notes = [self.paper(write, full=True)] if self.field.publishes else []
+        notes += [note for each in sections for note in each.omissions(write)]
         notes += [note for each in sections for note in each.methods(write)]
         notes.append(write("method.intervals"))
         return [*notes, write("method.interval_names", methods=names)] if names else notes

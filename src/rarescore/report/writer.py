@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from rarescore.report.fields import Field
 from rarescore.report.language import Words
 from rarescore.report.tables import Cell, Table, cell_of
 
@@ -13,9 +14,14 @@ SUMMARY_ROWS = 40
 
 
 class Writer(Words):
-    def __init__(self, lang: str, most_rows: int | None = None, *, log_fpr: bool = False) -> None:
-        super().__init__(lang)
+    def __init__(
+        self, lang: str, field: Field, most_rows: int | None = None, *, log_fpr: bool = False
+    ) -> None:
+        super().__init__(lang, field)
         self.most_rows, self.log_fpr = most_rows, log_fpr
+
+    def uncut(self) -> Writer:
+        return Writer(self.lang, self.field)
 
     def cell(self, key: str, **values: Any) -> Cell:
         return Cell(self(key, **values))

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any, Generic, NoReturn, TypeVar, Unpack
 from rarescore.analysis.model import Model
 from rarescore.errors import InputError, quoted
 from rarescore.inputs.source import listed
-from rarescore.results.keywords import Contents, Language
+from rarescore.report.fields import field_named
+from rarescore.results.keywords import Contents, FieldName, Language
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -70,11 +71,14 @@ class Result(Immutable, ABC, Generic[Analysis]):
 
         return flat_metrics(self._measured(), prefix)
 
-    def to_dict(self, *, lang: Language = "en", **contents: Unpack[Contents]) -> dict[str, Any]:
+    def to_dict(
+        self, *, lang: Language = "en", field: FieldName | None = None, **contents: Unpack[Contents]
+    ) -> dict[str, Any]:
         """The document that `--json` prints, as plain values.
 
         Args:
             lang: The language of the verdict and the findings' messages.
+            field: "credit" or "clinical", for that trade's words, leading figures and order.
             **contents: For an evaluation: `threshold` (a number or a point, which then leads),
                 `by` (a column or segments), `partial_auc` (an FPR), and `gains`, `calibration`
                 and `net_benefit` (True, or that method's argument). A point takes the same but
@@ -90,10 +94,12 @@ class Result(Immutable, ABC, Generic[Analysis]):
         from rarescore.render.json import document
         from rarescore.report.language import Words
 
-        words = Words(lang)
-        return document(self._summary(**contents), words)
+        words = Words(lang, field_named(field))
+        return document(self._summary(field, **contents), words)
 
-    def to_markdown(self, *, lang: Language = "en", **contents: Unpack[Contents]) -> str:
+    def to_markdown(
+        self, *, lang: Language = "en", field: FieldName | None = None, **contents: Unpack[Contents]
+    ) -> str:
         """The summary as Markdown for a pull request. The keywords are those of `to_dict`.
 
         Example:
@@ -102,20 +108,35 @@ class Result(Immutable, ABC, Generic[Analysis]):
         """
         from rarescore.render.markdown import render
 
-        return render(self._summary(**contents), lang).decode()
+        return render(self._summary(field, **contents), lang).decode()
+
+    def methods(
+        self, *, lang: Language = "en", field: FieldName | None = None, **contents: Unpack[Contents]
+    ) -> str:
+        """What was done, as a paragraph for a paper. The keywords are those of `to_dict`.
+
+        Example:
+            >>> ev.methods(field="clinical")[:55]
+            'The analysis included 5 observations, 2 (40.0%) of them'
+        """
+        from rarescore.report.writer import Writer
+
+        write = Writer(lang, field_named(field))
+        return self._summary(field, **contents).paper(write)
 
     def save(
         self,
         path: str | os.PathLike[str],
         *,
         lang: Language = "en",
+        field: FieldName | None = None,
         log_fpr: bool = False,
         **contents: Unpack[Contents],
     ) -> None:
         """Write a report, whole or not at all. Other keywords are those of `to_dict`.
 
         Args:
-            path: Its ending is the format: .html, .xlsx, .md, .json, .png, .svg or .pdf.
+            path: Its ending is the format: .html, .xlsx, .md, .json, .png, .svg, .pdf or .tiff.
             log_fpr: Whether ROC charts get a logarithmic FPR axis.
 
         Raises:
@@ -124,9 +145,9 @@ class Result(Immutable, ABC, Generic[Analysis]):
         from rarescore.render.saving import check_target, format_of, save
         from rarescore.report.report import Scope
 
-        outline = self.outline(**contents)
+        own, outline = field_named(field), self.outline(**contents)
         target = check_target(path, outline.inputs)
-        save(outline.report(Scope[format_of(target).scope]), target, lang, log_fpr)
+        save(outline.report(Scope[format_of(target).scope]).in_field(own), target, lang, log_fpr)
 
     def plot(
         self,
@@ -135,6 +156,7 @@ class Result(Immutable, ABC, Generic[Analysis]):
         ax: Axes | None = None,
         label: str | None = None,
         lang: Language = "en",
+        field: FieldName | None = None,
         log_fpr: bool = False,
         **contents: Unpack[Contents],
     ) -> Any:
@@ -153,19 +175,20 @@ class Result(Immutable, ABC, Generic[Analysis]):
         """
         from rarescore.render.plots import pyplot
         from rarescore.report.report import Scope
+        from rarescore.report.writer import Writer
 
-        outline = self.outline(**contents)
+        own, outline = field_named(field), self.outline(**contents)
         if kind is None and ax is None:
-            return pyplot.overview(outline.report(Scope.FIGURE), label, lang, log_fpr)
+            return pyplot.overview(outline.report(Scope.FIGURE).in_field(own), label, lang, log_fpr)
         if kind is None or kind not in outline.plots:
             kinds = ", ".join(outline.plots)
             raise InputError(f"There is no plot {quoted(kind)}. Choose from {kinds}.")
-        return pyplot.draw(outline.plots[kind](), ax, label, lang, log_fpr)
+        return pyplot.draw(outline.plots[kind](), ax, label, Writer(lang, own, log_fpr=log_fpr))
 
-    def _summary(self, **contents: Any) -> Report:
+    def _summary(self, field: str | None = None, **contents: Any) -> Report:
         from rarescore.report.report import Scope
 
-        return self.outline(**contents).report(Scope.SUMMARY)
+        return self.outline(**contents).report(Scope.SUMMARY).in_field(field_named(field))
 
     def _measured(self) -> Sequence[Section]:
         return self._summary().sections

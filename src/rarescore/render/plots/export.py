@@ -12,6 +12,7 @@ from typing import Any
 import matplotlib as mpl
 from matplotlib import style
 from matplotlib.figure import Figure
+from PIL import Image
 
 from rarescore.render.plots.draw import fill_overview
 from rarescore.render.plots.fonts import Fonts
@@ -25,6 +26,8 @@ _SETTINGS: dict[str, Any] = {
     "pdf.fonttype": 42,  # journals refuse Type 3 fonts
 }
 _UNDATED: dict[str, dict[str, None]] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
+# In an SVG, the resolution is only that of a large confusion matrix.
+_DOTS_PER_INCH = {"svg": 100, "tiff": 600}
 _settings_in_use = threading.Lock()
 
 
@@ -39,7 +42,7 @@ def own_settings() -> Iterator[None]:
 
 def render(report: Report, lang: str, log_fpr: bool, file_format: str) -> bytes:
     with own_settings():
-        write, figure = Writer(lang, log_fpr=log_fpr), Figure()
+        write, figure = Writer(lang, report.field, log_fpr=log_fpr), Figure()
         fonts = Fonts(write, for_browser=file_format == "svg")
         fill_overview(figure, report, write, fonts)
         if unmet := [each for each in report.verdict if each.code == "alarm.unmet"]:
@@ -53,7 +56,13 @@ def render(report: Report, lang: str, log_fpr: bool, file_format: str) -> bytes:
 
 def rendered(figure: Figure, file_format: str) -> bytes:
     buffer = io.BytesIO()
-    # In an SVG, the resolution is only that of a large confusion matrix.
-    dpi = 100 if file_format == "svg" else 200
-    figure.savefig(buffer, format=file_format, dpi=dpi, metadata=_UNDATED.get(file_format))
+    dpi = _DOTS_PER_INCH.get(file_format, 200)
+    if file_format == "tiff":
+        # Journals ask for lossless compression, and refuse an alpha channel.
+        figure.savefig(drawn := io.BytesIO(), format="tiff", dpi=dpi)
+        Image.open(drawn).convert("RGB").save(
+            buffer, "tiff", compression="tiff_lzw", dpi=(dpi, dpi)
+        )
+    else:
+        figure.savefig(buffer, format=file_format, dpi=dpi, metadata=_UNDATED.get(file_format))
     return buffer.getvalue()

@@ -18,9 +18,8 @@ from rarescore.report.writer import Writer
 _drawn: WeakKeyDictionary[Axes, tuple[Plot, bool, WeakSet[Any]]] = WeakKeyDictionary()
 
 
-def draw(plot: Plot, ax: Axes | None, label: str | None, lang: str, log_fpr: bool) -> Axes:
+def draw(plot: Plot, ax: Axes | None, label: str | None, write: Writer) -> Axes:
     """A chart of the same kind that is on `ax` already is drawn again, with these items added."""
-    write = Writer(lang, log_fpr=log_fpr)
     if label is not None:
         items = [(write.named(label, write.name(n)) if n else label, v) for n, v in plot.items]
         plot = plot._replace(items=items)
@@ -30,7 +29,8 @@ def draw(plot: Plot, ax: Axes | None, label: str | None, lang: str, log_fpr: boo
     if earlier.draw is plot.draw and (shown := [a for a in ax.get_children() if a in artists]):
         for artist in shown:
             artist.remove()
-        plot, write.log_fpr = plot._replace(items=[*earlier.items, *plot.items]), log_fpr or was_log
+        plot = plot._replace(items=[*earlier.items, *plot.items])
+        write.log_fpr |= was_log
     drawing = Drawing(ax, plot.chart(write), Fonts(write))
     drawing.legend()
     own = WeakSet(each for each in drawing.artists if not isinstance(each, tuple))
@@ -39,7 +39,7 @@ def draw(plot: Plot, ax: Axes | None, label: str | None, lang: str, log_fpr: boo
 
 
 def overview(report: Report, label: str | None, lang: str, log_fpr: bool) -> Figure:
-    write, figure = Writer(lang, log_fpr=log_fpr), _figure()
+    write, figure = Writer(lang, report.field, log_fpr=log_fpr), _figure()
     fill_overview(figure, report, write, fonts := Fonts(write))
     if label is not None:
         figure.suptitle(fonts.literal(label), fontfamily=fonts.families)

@@ -28,7 +28,8 @@ class LessonSection(Section):
     def remarks(self, write: Writer) -> Iterator[str]:
         label = write("word.ten_times_negatives")
         for finding in self.reports["ten_times_negatives"].findings():
-            yield write("join.label", label=label, text=write.finding(finding))
+            if text := write.finding(finding):
+                yield write("join.label", label=label, text=text)
 
     def tables(self, write: Writer) -> Iterator[Table]:
         metrics = [report.metrics() for report in self.reports.values()]

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from rarescore.analysis.pairs import SIGNIFICANT, PairTest
+from rarescore.analysis.statements import say
 from rarescore.report.charts import GREY, Chart, Level, Named, Plot
 from rarescore.report.formats import shortened
 from rarescore.report.interval_charts import MOST_ROWS, forest, titled
@@ -79,6 +80,20 @@ class DifferencesSection(Section):
         ]
         columns = "pair figure difference p_value p_adjusted better"
         yield write.table("tests", rows, columns, write("note.holm"), is_grouped=True)
+
+    def paper(self, write: Writer) -> Iterator[str]:
+        by_method: dict[str, dict[Any, None]] = {}
+        for test in self.tests:
+            by_method.setdefault(test.method, {})[say(f"metric.{test.metric}")] = None
+        for method, metrics in by_method.items():
+            key = f"paper.test_{method.replace('-', '_')}"
+            yield write(
+                key if key in write.messages else "paper.test", metrics=list(metrics), method=method
+            )
+        if self.tests:
+            yield write(
+                "paper.holm" if len(self.tests) > 1 else "paper.level", count=len(self.tests)
+            )
 
     def methods(self, write: Writer) -> Iterator[str]:
         if self.tests:

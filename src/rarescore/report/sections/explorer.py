@@ -40,7 +40,8 @@ class ExplorerSection(Section):
     def tables(self, write: Writer) -> Iterator[Table]:
         columns = self._columns()
         rows = [
-            {"threshold": write.threshold(text)} | {key: columns[key][stop] for key in columns}
+            {"threshold": write.threshold(text)}
+            | {key: columns[key][stop] for key in write.field.used(columns)}
             for stop, text in enumerate(self.stops.texts)
         ]
         table = write.table("thresholds", rows, " ".join(rows[0]), is_detail=True)
@@ -74,7 +75,11 @@ class ExplorerSection(Section):
             "fp": counts.fp.tolist(),
             "positives": float(counts.fn[0]),
             "negatives": float(counts.tn[0]),
-            "rules": stops.of_rule,
+            "rules": {
+                rule: stop
+                for rule, stop in stops.of_rule.items()
+                if rule == self.point.choice.rule or rule not in write.field.unused
+            },
             "steady": _STEADY,
             "averagePrecisions": stops.average_precisions,
             "costs": costs

@@ -27,9 +27,13 @@ class HeadlineSection(Section):
         return {**values, "ks_threshold": threshold, "intervals": self.metrics()}
 
     def tables(self, write: Writer) -> Iterator[Table]:
-        rows = zip(write.explained(self.metrics()), map(self.model.chance, HEADLINE), strict=True)
+        shown = {name: self.model.interval(name) for name in write.field.headline or HEADLINE}
+        rows = zip(write.explained(shown), map(self.model.chance, shown), strict=True)
         records = [{**row, "chance": chance} for row, chance in rows]
         yield write.table("figures", records, "figure value chance meaning", is_cards=True)
+
+    def paper(self, write: Writer) -> Iterator[str]:
+        yield write("paper.ranking")
 
     def interval_methods(self) -> Mapping[str, str]:
         return {name: interval.method for name, interval in self.metrics().items()}

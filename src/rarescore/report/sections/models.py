@@ -10,6 +10,7 @@ from typing import Any
 from rarescore.analysis.comparison import Rivals
 from rarescore.analysis.requirements import DIFFERENCE
 from rarescore.measures.ranking import COMPARED
+from rarescore.measures.roc import gini
 from rarescore.report.formats import printable, shortened
 from rarescore.report.report import Report, Section
 from rarescore.report.tables import Table
@@ -39,8 +40,12 @@ class ModelsSection(Section):
 
     def tables(self, write: Writer) -> Iterator[Table]:
         note = write("note.chance", prevalence=next(iter(self.rivals.models.values())).prevalence)
-        columns = dict.fromkeys(["model", *filter(None, [self.rivals.metric]), *COMPARED])
-        yield write.table("models", self.rivals.rows, " ".join(columns), note)
+        columns = dict.fromkeys(["model", self.rivals.metric, *(write.field.compared or COMPARED)])
+        rows = [{**row._asdict(), "gini": row.roc_auc.rescaled(gini)} for row in self.rivals.rows]
+        yield write.table("models", rows, " ".join(filter(None, columns)), note)
+
+    def paper(self, write: Writer) -> Iterator[str]:
+        yield write("paper.ranking")
 
     def remarks(self, write: Writer) -> Iterator[str]:
         """The models' own findings, named unless all share one."""
@@ -48,8 +53,9 @@ class ModelsSection(Section):
         short = dict(zip(self.reports, shortened(list(self.reports), 60), strict=True))
         for name, report in self.reports.items():
             for finding in report.findings():
-                if name == best or finding.code not in _ADVICE_ON_USE:
-                    raised_by[write.finding(finding)].append(short[name])
+                is_wanted = name == best or finding.code not in _ADVICE_ON_USE
+                if is_wanted and (text := write.finding(finding)):
+                    raised_by[text].append(short[name])
         for text, names in raised_by.items():
             is_shared = len(names) == len(self.reports)
             yield text if is_shared else write("join.label", label=names, text=text)

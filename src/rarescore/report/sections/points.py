@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from rarescore.analysis.evaluation import prices
-from rarescore.analysis.point import COUNTS, PointSummary
+from rarescore.analysis.evaluation import goal_of, prices
+from rarescore.analysis.point import COUNTS, OperatingPoint, PointSummary
 from rarescore.measures.confusion import RATES
 from rarescore.measures.thresholds import MONEY
 from rarescore.report.charts import Plot
@@ -36,13 +36,19 @@ class PointsSection(Section):
         return self.cost_plots
 
     def tables(self, write: Writer) -> Iterator[Table]:
-        names = [_rule(write, point) for point in self.points]
-        yield from point_tables(write, self.points, names)
+        first, *others = self.points
+        points = [first, *(p for p in others if p.point.choice.rule not in write.field.unused)]
+        names = [_rule(write, point) for point in points]
+        yield from point_tables(write, points, names)
         lead = self.points[0].point
         yield from _periods(write, self.points[0])
-        yield _every_rate(write, self.points)
+        yield _every_rate(write, points)
         note = write("note.at_point", point=names[0])
-        yield class_table(write, lead.class_report(), lead.model, note, is_detail=True)
+        if write.field.used(["f1"]):
+            yield class_table(write, lead.class_report(), lead.model, note, is_detail=True)
+
+    def paper(self, write: Writer) -> Iterator[str]:
+        return _paper(write, self.points[0].point)
 
     def interval_methods(self) -> Mapping[str, str]:
         return {name: self.points[0].intervals[name].method for name in ("precision", "recall")}
@@ -62,7 +68,7 @@ class ChosenPointSection(PointsSection):
         (own,) = self.points
         values, validation = _values(own), own.point.validation
         unseen = validation.out_of_sample._asdict() if validation else {}
-        names = ("flagged", "precision", "recall", "specificity", "fpr", "f1", *MONEY)
+        names = (*write.field.all_rates, *MONEY)
         rows = [
             {
                 "figure": write.cell(f"column.{name}"),
@@ -75,7 +81,8 @@ class ChosenPointSection(PointsSection):
         yield next(point_tables(write, [own], [_rule(write, own)]))
         yield write.table("chosen_point", rows, "figure value" + " out_of_sample" * bool(unseen))
         yield from _periods(write, own)
-        yield class_table(write, own.point.class_report(), own.point.model)
+        if write.field.used(["f1"]):
+            yield class_table(write, own.point.class_report(), own.point.model)
         yield _every_rate(write, [own])
 
 
@@ -91,6 +98,9 @@ class ModelPointsSection(Section):
         for table in point_tables(write, points, list(self.points)):
             headings, notes = [write("column.model"), *table.headings[1:]], [note, *table.notes]
             yield replace(table, headings=headings, notes=notes, is_detail=not self.is_asked_for)
+
+    def paper(self, write: Writer) -> Iterator[str]:
+        return _paper(write, next(iter(self.points.values())).point)
 
 
 def point_tables(
@@ -112,10 +122,18 @@ def point_tables(
     counts = write.table("counts", rows, "point threshold tp fp fn tn", write("note.counts"))
     direction, *others = {summary.point.model.direction for summary in points}
     yield counts if others else write.signed(counts, direction)
-    yield write.table("rates", with_asides, "point precision recall f1")
+    yield write.table("rates", with_asides, " ".join(["point", *write.field.rates]))
     if costs := points[0].point.costs:
         columns = f"point cost {'out_of_sample' * (len(with_asides) > len(rows))} saving"
         yield write.table("costs", rows, columns, write("note.prices", prices=prices(costs)))
+
+
+def _paper(write: Writer, point: OperatingPoint) -> Iterator[str]:
+    is_chosen = point.choice.rule not in ("threshold", "default")
+    yield write("paper.chosen", goal=goal_of(point)) if is_chosen else write("paper.given")
+    yield write("paper.rates")
+    if point.validation:
+        yield write("paper.optimism")
 
 
 def _rule(write: Writer, summary: PointSummary) -> str:
@@ -152,6 +170,6 @@ def _every_rate(write: Writer, points: Sequence[PointSummary]) -> Table:
     values = [_values(point) for point in points]
     rows = [
         [write.cell(f"column.{name}"), *(cell_of(each[name], name) for each in values)]
-        for name in ("flagged", *RATES)
+        for name in write.field.used(["flagged", *RATES])
     ]
     return Table(write("table.every_rate"), headings, rows, is_detail=True, is_folded=True)

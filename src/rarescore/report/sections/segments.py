@@ -81,7 +81,7 @@ class SegmentsSection(OptionalSection):
         sizes = {"shown": len(rows), "total": len(parts.rows)}
         cut = [write("note.cut_periods" if parts.per else "note.cut_segments", **sizes)]
         cut *= len(rows) < len(parts.rows)
-        whole, note = Writer(write.lang), "note" * any(row["note"] for row in rows)
+        whole, note = write.uncut(), "note" * any(row["note"] for row in rows)
         columns = f"segment rank n_positive n_negative prevalence {note} {' '.join(COMPARED)}"
         yield whole.table("segments", rows, columns, *cut)
         key = "note.own_threshold" if has_own_threshold else "note.shared_threshold"

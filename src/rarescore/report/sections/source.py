@@ -27,6 +27,7 @@ class SourceSection(Section):
     names: Mapping[str, Any]
     values: Mapping[str, Any]
     own_findings: tuple[Finding, ...] = ()
+    design: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, model: Model, findings: tuple[Finding, ...] = (), **names: Any) -> SourceSection:
@@ -49,7 +50,8 @@ class SourceSection(Section):
         }
         if "scores" in names:
             del own["score"]
-        return cls(own | names, values, findings)
+        design = tuple(role for role in ("weight", "cluster") if getattr(sample, role) is not None)
+        return cls(own | names, values, findings, design)
 
     def json(self) -> Mapping[str, Any]:
         return {"source": self.names, **self.values}
@@ -95,10 +97,23 @@ class SourceSection(Section):
             facts["rows_left_out"] = write("join.comma").join(each)
         return facts
 
+    def paper(self, write: Writer) -> Iterator[str]:
+        values = self.values
+        if "n_positive" in values:
+            rows = values["n_positive"] + values["n_negative"]
+            yield write("paper.sample", **values, rows=rows, share=values["n_positive"] / rows)
+        if values.get("n_dropped"):
+            yield write("paper.dropped", **values)
+        if left_out := self.facts(write).get("rows_left_out"):
+            yield write("paper.left_out", rows=left_out)
+        yield from (write(f"paper.{key}") for key in self.design)
+        if values.get("stated_prevalence"):
+            yield write("paper.prevalence", **values)
+
     def methods(self, write: Writer) -> Iterator[str]:
         if "direction" in self.values:
             yield from (write("method.flagging"), write("method.figures"))
-        if self.names.get("weight") or self.values.get("stated_prevalence"):
+        if "weight" in self.design or self.values.get("stated_prevalence"):
             yield write("method.weights")
 
 
