@@ -19,6 +19,7 @@ from rarescore.report.writer import Writer
 
 _SMALL, _NORMAL = 8.5, 9.5
 _PANEL_WIDTH, _PANEL_HEIGHT, _WIDEST = 4.2, 3.9, 14.5  # inches
+_JOURNAL_SIDE = 5.2
 _SHADES = LinearSegmentedColormap.from_list("shades", ["#f4f8fb", "#7db7db", "#005a8e"])
 _MOST_CELLS_OUTLINED = 25
 _PROBITS = (0.0001, 0.01, 0.1, 0.5, 0.9, 0.99)
@@ -179,6 +180,9 @@ def fill_overview(figure: Figure, report: Report, write: Writer, fonts: Fonts) -
     rows = [[plot.chart(write) for plot in row] for row in report.overview if row]
     widest = max(map(len, rows))
     figure.set_size_inches(min(_PANEL_WIDTH * widest, _WIDEST), _PANEL_HEIGHT * len(rows))
+    if report.overview[0] is report.journal:  # its caption is its title
+        rows = [[chart._replace(title="") for chart in rows[0]]]
+        figure.set_size_inches(_JOURNAL_SIDE * widest, _JOURNAL_SIDE)
     figure.set_layout_engine("constrained", w_pad=0.1, h_pad=0.1)
     # One grid lines the charts up, but a row of long names would squeeze the row above it.
     names = [name for row in rows for chart in row for name in chart.y.names]
