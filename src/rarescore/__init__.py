@@ -11,12 +11,14 @@ if TYPE_CHECKING:
     from rarescore.inputs.joining import join
     from rarescore.integrations.classifiers import evaluate_classifier
     from rarescore.integrations.sklearn import scorer
-    from rarescore.results.calibration import Calibration
+    from rarescore.results.accumulator import Accumulator
+    from rarescore.results.calibration import Calibration, correct_probabilities
     from rarescore.results.comparison import Comparison, compare
     from rarescore.results.counts import from_confusion, from_counts
     from rarescore.results.evaluation import Evaluation, evaluate
     from rarescore.results.finding import Finding
     from rarescore.results.multiclass import Multiclass, evaluate_multiclass
+    from rarescore.results.multilabel import Multilabel, evaluate_multilabel
     from rarescore.results.point import Point
     from rarescore.results.segments import Segments
     from rarescore.results.stability import Stability, stability
@@ -26,10 +28,11 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = [
-    "Calibration", "Comparison", "Difference", "Evaluation", "File", "Finding", "InputError",
-    "Interval", "Multiclass", "Point", "Segments", "Stability", "Table", "compare", "evaluate",
-    "evaluate_classifier", "evaluate_multiclass", "from_confusion", "from_counts", "join",
-    "metrics", "scorer", "stability",
+    "Accumulator", "Calibration", "Comparison", "Difference", "Evaluation", "File", "Finding",
+    "InputError", "Interval", "Multiclass", "Multilabel", "Point", "Segments", "Stability", "Table",
+    "compare", "correct_probabilities", "evaluate", "evaluate_classifier", "evaluate_multiclass",
+    "evaluate_multilabel", "from_confusion", "from_counts", "join", "metrics", "scorer",
+    "stability",
 ]  # fmt: skip
 
 # Each name loads when first used, so that a program pays only for the parts it calls.
