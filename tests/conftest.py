@@ -6,7 +6,6 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from rarescore.inputs import rows
-from rarescore.metrics import binary
 from rarescore.tally import counting, search
 
 os.environ.setdefault("MPLBACKEND", "Agg")
@@ -36,14 +35,20 @@ def random():
     return np.random.default_rng(7)
 
 
+@pytest.fixture(autouse=True)
+def _nothing_searched_yet():
+    """So that the way a test's rows are counted does not depend on the tests before it."""
+    search._searched = 0
+
+
 @pytest.fixture(params=["small", "batched", "compiled"])
 def path(request, monkeypatch):
     """Send small inputs down the code paths that large ones take."""
     if request.param != "small":
         monkeypatch.setattr(rows, "ONE_BATCH", 0)
-        monkeypatch.setattr(binary, "ONE_BATCH", 0)
     if request.param == "compiled":
-        monkeypatch.setattr(search, "COMPILE_FROM", 0)
+        monkeypatch.setattr(search, "EARNED_AFTER", 0)
+        monkeypatch.setattr(search, "LEAST_ROWS", 0)
         monkeypatch.setattr(search, "_FEW_CUTS", 0)
         monkeypatch.setattr(counting, "_CUTS_IN_CACHE", 3)
     return request.param

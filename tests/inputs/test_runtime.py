@@ -33,17 +33,16 @@ def test_the_quota_bounds_the_threads(monkeypatch):
 
 
 SEARCH = """
-import numpy as np
-from rarescore.tally.kernels import SearchTree
-tree, scores = SearchTree(np.array([3.0, 1.0])), np.arange(5.0)
-totals = tree.count(scores, scores == 0, None, np.uint32)
-print(*tree.locate(scores), *totals, tree.accumulate(totals)[2])
+import numpy as np, rarescore as rs
+from rarescore.tally import search
+search.EARNED_AFTER = search.LEAST_ROWS = 0
+print(rs.metrics.roc_auc_score([0, 1, 0, 1, 0], [0.0, 1.0, 1.0, 3.0, 2.0]))
 """
 
 
 def assert_searches(**environment):
     shown = subprocess.check_output([sys.executable, "-c", SEARCH], env=os.environ | environment)
-    assert shown.decode().strip() == "4 3 2 1 0 1 1 1 1 0 0 4.0"
+    assert shown.decode().strip() == "0.75"
 
 
 def test_with_the_compiler_switched_off():

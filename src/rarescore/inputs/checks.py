@@ -14,7 +14,7 @@ from rarescore.inputs.clusters import cluster_keys
 from rarescore.inputs.containers import Column
 from rarescore.inputs.grades import Grades, as_places, as_results, own_order
 from rarescore.inputs.labels import LabelCounts, LabelRule, described
-from rarescore.inputs.numbers import as_numbers, either
+from rarescore.inputs.numbers import are_weights, as_numbers, either
 
 # Keys of the checked columns. Each model's scores are under SCORE and its number.
 LABEL, SCORE, WEIGHT, CLUSTER, COMPLETE = "label", "score", "weight", "cluster", "complete"
@@ -153,7 +153,7 @@ class Checks:
             if results := as_results(column):
                 return results
         values, missing = as_numbers(column, f"{role_of(key)}s")
-        if key == WEIGHT and len(values) and not 0 <= values.min() <= values.max() < np.inf:
+        if key == WEIGHT and not are_weights(values):
             known = True if missing is None else ~missing
             census.note("negative", key, (values < 0) & known)
             census.note("infinite", key, (values == np.inf) & known)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from decimal import Decimal
+from math import isnan
 from numbers import Real
 from typing import Any
 
@@ -11,6 +12,8 @@ import numpy as np
 from rarescore.arrays import Array, Bools
 from rarescore.errors import InputError, option, quoted
 from rarescore.inputs.containers import Column, arrow_to_numpy, python_values
+
+_INF = np.float64(np.inf).view(np.uint64)
 
 
 def is_missing(value: Any) -> bool:
@@ -30,10 +33,19 @@ def as_numbers(column: Column, what: str) -> tuple[Array, Bools | None]:
         values, missing = _from_objects(values, missing, what)
     if not values.dtype.isnative:
         values = values.astype(values.dtype.newbyteorder("="))
+    return values, either(missing, np.isnan(values)) if has_nan(values) else missing
+
+
+def has_nan(values: Array) -> bool:
     # A NaN anywhere makes the maximum NaN, and finding it needs no mask of all the rows.
-    if values.dtype.kind == "f" and len(values) and (top := np.maximum.reduce(values)) != top:
-        missing = either(missing, np.isnan(values))
-    return values, missing
+    return values.dtype.kind == "f" and len(values) > 0 and isnan(np.maximum.reduce(values))
+
+
+def are_weights(values: Array) -> bool:
+    """All are finite, and zero or more."""
+    if values.dtype == np.float64 and np.maximum.reduce(values.view(np.uint64), initial=0) < _INF:
+        return True  # in one pass: the bits of NaN and of negative numbers lie past infinity's
+    return not len(values) or bool(0 <= values.min() <= values.max() < np.inf)
 
 
 def as_floats(column: Column, what: str) -> Array:

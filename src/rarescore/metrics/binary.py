@@ -6,15 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from rarescore.arrays import Array, Bools, Floats
+from rarescore.arrays import Array
 from rarescore.inputs.admission import admit
 from rarescore.inputs.containers import as_column, common_index, library_of, pandas_index
-from rarescore.inputs.numbers import as_numbers
-from rarescore.inputs.rows import ONE_BATCH
-from rarescore.inputs.sample import Sample
-from rarescore.inputs.two_values import zeros_and_ones
-from rarescore.tally.counting import checked_totals, given_tally, tally_of_arrays
+from rarescore.inputs.sample import Sample, Scale
+from rarescore.tally.counting import checked_totals, given_tally
 from rarescore.tally.tally import Tally
+from rarescore.tally.unchecked import tally_if_clean
 
 
 def borrowed(y_true: Any, y_score: Any, sample_weight: Any, pos_label: Any) -> Sample:
@@ -25,53 +23,39 @@ def borrowed(y_true: Any, y_score: Any, sample_weight: Any, pos_label: Any) -> S
 
 
 def binary_tally(y_true: Any, y_score: Any, sample_weight: Any, pos_label: Any) -> Tally:
-    small = _small_and_clean(y_true, y_score, sample_weight, pos_label)
-    if small is None:
-        sample = borrowed(y_true, y_score, sample_weight, pos_label)
-        return checked_totals(given_tally(sample, last_question=True))
-    return (
-        tally_of_arrays(*small)
-        if sample_weight is None
-        else checked_totals(tally_of_arrays(*small))
-    )
+    is_one = pos_label is None or (type(pos_label) is int and pos_label == 1)
+    arrays = _plain_arrays(y_true, y_score, sample_weight) if is_one else None
+    if arrays is None or (tally := tally_if_clean(*arrays)) is None:
+        # `admit` reads every other coding, and says what is wrong with the rest.
+        tally = given_tally(borrowed(y_true, y_score, sample_weight, pos_label), last_question=True)
+    return checked_totals(tally)
 
 
-def _small_and_clean(
-    y_true: Any, y_score: Any, sample_weight: Any, pos_label: Any
-) -> tuple[Bools, Array, Floats | None] | None:
-    """The arrays of an ordinary small call. In any doubt None, which leaves it to `admit`."""
-    if not all(map(_can_be_read_twice, (y_true, y_score, sample_weight))):
+def _plain_arrays(y_true: Any, y_score: Any, sample_weight: Any) -> list[Array] | None:
+    """The columns of an ordinary call: numbers of one length, whose values are unchecked."""
+    given = {"labels": y_true, "scores": y_score}
+    if sample_weight is not None:
+        given["weights"] = sample_weight
+    if not all(map(_can_be_read_twice, given.values())):
         return None
-    if not hasattr(y_true, "__len__") or len(y_true) >= ONE_BATCH:
-        return None
-    common_index(*map(pandas_index, (y_true, y_score, sample_weight)))
-    labels, gaps, names = as_column(y_true, "labels")
-    if gaps is not None or names is not None or type(labels) is not np.ndarray:
-        return None
-    found = (
-        zeros_and_ones(labels)
-        if pos_label is None or (type(pos_label) is int and pos_label == 1)
-        else None
-    )
-    if found is None:
-        return None
-    scores, gaps = as_numbers(as_column(y_score, "scores"), "scores")
-    if gaps is not None or len(scores) != len(labels):
-        return None
-    if sample_weight is None:
-        return found[0], scores, None
-    weights, gaps = as_numbers(as_column(sample_weight, "weights"), "weights")
-    if (
-        gaps is not None
-        or len(weights) != len(labels)
-        or not 0 <= weights.min() <= weights.max() < np.inf
-    ):
-        return None
-    return found[0], scores, weights.astype(np.float64, copy=False)
+    common_index(*map(pandas_index, given.values()))
+    arrays: list[Array] = []
+    for what, column in given.items():
+        values, gaps, names = as_column(column, what)
+        if gaps is not None or names is not None or type(values) is not np.ndarray:
+            return None
+        if values.dtype.kind not in "fiub" or not values.dtype.isnative:
+            return None
+        if arrays and len(values) != len(arrays[0]):
+            return None
+        arrays.append(values.astype(np.float64, copy=False) if what == "weights" else values)
+    if arrays[1].dtype.kind == "b" or arrays[1].dtype == np.float16:
+        arrays[1] = Scale(arrays[1].dtype).oriented(arrays[1])
+    return arrays
 
 
 def _can_be_read_twice(values: Any) -> bool:
     """Unlike a stream, which `admit` would find used up."""
-    if values is None or isinstance(values, (np.ndarray, list, tuple)):
+    if isinstance(values, (np.ndarray, list, tuple)):
         return True
     return bool(library_of(values)) and hasattr(values, "__len__")

@@ -11,15 +11,15 @@ from rarescore.arrays import Array, Bools, Floats
 from rarescore.errors import InputError
 from rarescore.inputs.rows import Batch, Batches, add_each
 from rarescore.inputs.sample import Sample
-from rarescore.tally.distinct import ValueCounts, distinct
+from rarescore.tally.distinct import ValueCounts
 from rarescore.tally.planner import Plan, Question, ask, run
 from rarescore.tally.ranked import ROWS_PER_CUT, Ranked, RankedQuestion, select
-from rarescore.tally.search import is_worth_compiling, search_tree
+from rarescore.tally.search import compiled_search
 from rarescore.tally.tally import Tally
 
 MOST_STREAMED_CUTS = 30_000_000
-# Past this the tree outgrows the cache, and rows are better sorted before they descend it.
-_CUTS_IN_CACHE = 1_500_000
+# Past this the search outgrows the cache, and rows are better sorted first.
+_CUTS_IN_CACHE = 500_000
 # Products of four totals must not overflow or vanish.
 _LEAST_TOTAL, _MOST_TOTAL = 1e-70, 1e70
 
@@ -50,13 +50,6 @@ def _counted(positives: Sample, negatives: Sample, last_question: bool = False) 
     ascending, weights = positive_scores(positives)
     around = run(negatives_around(negatives, ascending[::-1], last_question=last_question))
     return assemble(ascending, weights, around)
-
-
-def tally_of_arrays(positive: Bools, scores: Array, weights: Floats | None = None) -> Tally:
-    """The tally of one small batch, with none of the machinery for many."""
-    ascending, at_cut = distinct(*select(scores, positive, weights))
-    negatives = Ranked.of(scores, ~positive, weights)
-    return assemble(ascending, at_cut, negatives.weight_around(ascending[::-1]))
 
 
 def assemble(ascending: Array, weights: Floats, negatives: Around) -> Tally:
@@ -107,14 +100,18 @@ def positive_scores(sample: Sample) -> tuple[Array, Floats]:
 
 
 def negatives_around(sample: Sample, cuts: Array, *, last_question: bool = False) -> Plan[Around]:
-    """The negatives' given weight above each descending cut, at or above it, and in all.
+    """The negatives' given weight above each descending cut, at or above it, and in all."""
+    question: NegativesSorted = NegativesRanked(cuts)
+    if last_question or sample.answers.ranked is None:
+        sorting = NegativesSorted(cuts) if last_question else question
+        question = searching(cuts, sample.rows.size, is_weighted=sample.has_weights) or sorting
+    return question.around((yield from ask(sample, question)))
 
-    This is the one place that chooses among the three ways to count them.
-    """
-    if is_worth_compiling(sample):
-        tree = search_tree(cuts)
-        return tree.accumulate((yield from ask(sample, NegativesInTree(cuts, tree))))
-    return (yield from ask(sample, (NegativesSorted if last_question else NegativesRanked)(cuts)))
+
+def searching(cuts: Array, rows: int, *, is_weighted: bool) -> NegativesSearched | None:
+    search = compiled_search(cuts, rows, needs_order=is_weighted)
+    dtype = np.float64 if is_weighted or rows >= 2**32 else np.uint32
+    return search and NegativesSearched(cuts, search, dtype)
 
 
 @dataclass(frozen=True)
@@ -124,14 +121,24 @@ class NegativesSorted(Question[Any]):
     cuts: Array
 
     def of_batch(self, sample: Sample, batch: Batch) -> Any:
-        columns = sample.scores(batch), ~sample.positives(batch), sample.given_weights(batch)
-        return Ranked.of(*columns).weight_around(self.cuts)
+        columns = sample.scores(batch), sample.positives(batch), sample.given_weights(batch)
+        return self.of_arrays(*columns)
+
+    def of_arrays(self, scores: Array, positive: Bools, weights: Floats | None) -> Any:
+        return Ranked.of(scores, ~positive, weights).weight_around(self.cuts)
 
     def merge(self, first: Any, second: Any) -> Any:
         return add_each(first, second)
 
+    def around(self, merged: Any) -> Around:
+        return merged
+
+    @property
+    def least_rows(self) -> int:
+        return ROWS_PER_CUT * len(self.cuts)
+
     def batches(self, sample: Sample) -> tuple[Batches, int]:
-        return sample.rows, ROWS_PER_CUT * len(self.cuts)
+        return sample.rows, self.least_rows
 
 
 class NegativesRanked(RankedQuestion[Any], NegativesSorted):
@@ -142,19 +149,21 @@ class NegativesRanked(RankedQuestion[Any], NegativesSorted):
 
 
 @dataclass(frozen=True)
-class NegativesInTree(NegativesSorted):
-    """Send each row down a compiled search tree of the cuts."""
+class NegativesSearched(NegativesSorted):
+    """Find each row's cell by the compiled search, and total the cells in `dtype`."""
 
-    tree: Any
+    search: Any
+    dtype: Any
 
-    def of_batch(self, sample: Sample, batch: Batch) -> Array:
-        scores, positive = sample.scores(batch), sample.positives(batch)
-        if not sample.has_weights and len(self.cuts) > _CUTS_IN_CACHE:
+    def of_arrays(self, scores: Array, positive: Bools, weights: Floats | None) -> Array:
+        if weights is None and len(self.cuts) > _CUTS_IN_CACHE:
             scores = Ranked.of(scores, ~positive).scores
             positive = np.zeros(len(scores), bool)
-        dtype = np.float64 if sample.has_weights or sample.rows.count >= 2**32 else np.uint32
-        return self.tree.count(scores, positive, sample.given_weights(batch), dtype)
+        return self.search.count(scores, positive, weights, self.dtype)
 
     def merge(self, first: Array, second: Array) -> Array:
         first += second
         return first
+
+    def around(self, merged: Array) -> Around:
+        return self.search.accumulate(merged)

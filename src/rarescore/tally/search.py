@@ -14,36 +14,47 @@ from rarescore.runtime import on_command_line
 from rarescore.tally.ranked import Ranked
 from rarescore.tally.sorting import sorted_with_order
 
-# Loading Numba takes about as long as NumPy needs for 60M rows. A session repeats its questions
-# and earns that back sooner than a command, which asks once.
-COMPILE_FROM = 4_000_000
-COMPILE_FROM_IN_A_COMMAND = 60_000_000
+# Numba takes from 0.3 s to load to 2 s to compile, and saves about 2 ms a million rows. A session
+# that has searched this many rows is likely to go on. A command will not, and needs more.
+EARNED_AFTER = 50_000_000
+_IN_A_COMMAND = 6
+# One search alone earns it only where it is this many times as large.
+_ALONE = 5
+# NumPy has to sort the rows' order too, for weights and for each row's own cell.
+_WITH_ORDER = 4
+# With fewer rows, setting the search up takes longer than sorting.
+LEAST_ROWS = 100_000
 _FEW_CUTS = 16
 _SORTED_TOGETHER = 1 << 15
 
-
-def is_worth_compiling(sample: Sample) -> bool:
-    """Depends on the input alone: the two searches add weights in different orders."""
-    if sample.scale.dtype.itemsize > 8:
-        return False
-    if sample.has_weights or sample.cluster is not None:
-        return 4 * sample.rows.size >= COMPILE_FROM
-    work = sample.rows.count + 6 * sample.n_positive
-    return work >= (COMPILE_FROM_IN_A_COMMAND if on_command_line.get() else COMPILE_FROM)
+_searched = 0
 
 
-def search_tree(cuts: Array) -> Any:
-    from rarescore.tally.kernels import SearchTree
+def compiled_search(cuts: Array, rows: int, *, needs_order: bool) -> Any:
+    """The compiled search of these cuts once this process has earned it, and until then None.
 
-    return SearchTree(cuts)
+    The two ways differ only in the order in which they add weights.
+    """
+    global _searched
+    work = rows * (_WITH_ORDER if needs_order else 1)
+    if work < LEAST_ROWS or cuts.itemsize > 8 or len(cuts) >= 2**31:
+        return None
+    needed = EARNED_AFTER * (_IN_A_COMMAND if on_command_line.get() else 1)
+    if _searched < needed and work < _ALONE * EARNED_AFTER:
+        _searched += work
+        return None
+    _searched = max(_searched, needed)
+    from rarescore.tally import kernels
+
+    return None if kernels.JIT_IS_OFF else kernels.CutSearch(cuts)
 
 
 def locator(sample: Sample, cuts: Array) -> Callable[[Array], Array]:
     """A function from scores to their cells among descending `cuts`, numbered as in `Cells`."""
     if len(cuts) <= _FEW_CUTS:
         return partial(_locate_by_comparing, cuts)
-    if is_worth_compiling(sample):
-        return search_tree(cuts).locate
+    if search := compiled_search(cuts, sample.rows.size, needs_order=True):
+        return search.locate
     return partial(_locate_by_searching, np.ascontiguousarray(cuts[::-1]))
 
 
