@@ -42,9 +42,10 @@ class Bands(NamedTuple):
         inside, outside = np.zeros((2, *self.spread.totals.shape), bool)
         inside[part] = outside[rest] = True
         outside &= ~inside
-        total = self.spread.totals[inside].sum()
-        estimate = total / (total + self.spread.totals[outside].sum())
-        limits = share_limits(self.spread, inside, outside, tail)
+        total, other = self.spread.totals[inside].sum(), self.spread.totals[outside].sum()
+        estimate = total / (total + other) if total + other else np.nan
+        is_open = inside.any() and total + other
+        limits = share_limits(self.spread, inside, outside, tail) if is_open else (0.0, 0.0)
         return Interval.around(estimate, *limits, 1 - 2 * tail, "clopper-pearson")
 
     def top(self, wider: Bands) -> int:
@@ -104,6 +105,12 @@ def bands_of(sample: Sample, how: Banding) -> Plan[list[Bands]]:
         return Bands(starts, spread, contents)
 
     return list(map(closing_at, how.closings))
+
+
+def closing_cuts(sample: Sample, bands: Bands) -> Array:
+    """The cut that flags down to the end of each band but the last."""
+    ends = [held[1 if sample.scale.lower else 0] for held in bands.contents[:-1]]
+    return cuts_for(sample, np.array(ends, object))
 
 
 def checked_thresholds(keyword: str, values: Any) -> Floats:

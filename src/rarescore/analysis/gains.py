@@ -11,6 +11,7 @@ import numpy as np
 from rarescore.analysis.bands import Bands, banding, banding_at, bands_of, checked_thresholds
 from rarescore.analysis.model import Model
 from rarescore.errors import InputError
+from rarescore.inputs.grades import Grades
 from rarescore.measures.confusion import Confusion
 from rarescore.tally.planner import Plan
 from rarescore.uncertainty.interval import Interval
@@ -40,6 +41,7 @@ class Gains(NamedTuple):
     bands: list[GainsBand]
     fine: list[GainsBand]
     top: list[GainsBand]
+    grades: Grades
 
 
 def gains_of(model: Model, bins: object = None, shares: object = None) -> Plan[Gains]:
@@ -53,11 +55,12 @@ def gains_of(model: Model, bins: object = None, shares: object = None) -> Plan[G
             )
         how = yield from banding_at(model.sample, closings)
     each = yield from bands_of(model.sample, how)
-    rows, top = [_rows(bands) for bands in each], each[-1].top(each[0])
-    return Gains(rows[0], rows[-1], rows[-1][:top] if top > 1 else [])
+    rows, top = [gains_rows(bands) for bands in each], each[-1].top(each[0])
+    grades = model.provenance.grades.get(model.sample.score, ())
+    return Gains(rows[0], rows[-1], rows[-1][:top] if top > 1 else [], grades)
 
 
-def _rows(bands: Bands) -> list[GainsBand]:
+def gains_rows(bands: Bands) -> list[GainsBand]:
     running = np.cumsum(bands.spread.totals, axis=0)
     total, every_positive = running[-1].sum(), np.s_[:, 1]
 

@@ -53,6 +53,7 @@ class SegmentRow(NamedTuple):
     recall: Interval
     fpr: Interval
     note: str | None
+    gini: Interval
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +69,7 @@ class Segmentation:
     @cached_property
     def rows(self) -> list[SegmentRow]:
         rates = _of_each(self._rates, self.samples.values())
-        self._estimate_models()
+        self.estimate_models()
         rows = list(map(self._row, self.samples, rates))
         ranks = iter(ranks_of([row.roc_auc.estimate for row in rows if row.note is None]))
         return [row if row.note else row._replace(rank=next(ranks)) for row in rows]
@@ -161,7 +162,7 @@ class Segmentation:
         samples = [self.samples[name] for name in names]
         return _of_each(lambda each: rate_interval(self._spread(each), metric, level), samples)
 
-    def _estimate_models(self) -> None:
+    def estimate_models(self) -> None:
         """Fill every model's cache in one pass, where each would make its own."""
         models = [model for model in self.models.values() if "estimates" not in vars(model)]
         found = _of_each(
@@ -185,8 +186,9 @@ class Segmentation:
         share = tally.prevalence if tally.positives + tally.negatives else np.nan
         intervals = model.compared() if model else [_UNDEFINED] * len(COMPARED)
         note = next((each.code for each in about_size(sample)), None) if model else "one_class"
+        gini = model.interval("gini") if model else _UNDEFINED
         sizes = sample.n_positive, sample.n_negative, share
-        return SegmentRow._make([name, None, *sizes, *intervals, *rates, note])
+        return SegmentRow._make([name, None, *sizes, *intervals, *rates, note, gini])
 
 
 def _of_each(work: Callable[[Sample], Answer], samples: Iterable[Sample]) -> list[Answer]:

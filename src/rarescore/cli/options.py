@@ -43,6 +43,16 @@ def _pairs(ctx: Any, param: Any, texts: tuple[str, ...]) -> dict[str, list[str]]
     return found or None
 
 
+def stated_values(ctx: Any, param: Any, texts: tuple[str, ...]) -> dict[str, float] | None:
+    found: dict[str, float] = {}
+    for pair in (pair for text in texts for pair in text.split(",")):
+        figure, equals, value = pair.lower().partition("=")
+        if not equals or figure.strip() in found:
+            raise click.BadParameter("give each figure once, as FIGURE=VALUE, as in gini=0.62.")
+        found[figure.strip()] = NumberOr().convert(value, param, ctx)
+    return found or None
+
+
 def _keys(ctx: Any, param: Any, texts: tuple[str, ...]) -> dict[str, str] | None:
     return {own: other or own for own, _, other in (t.partition("=") for t in texts)} or None
 

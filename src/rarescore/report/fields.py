@@ -13,7 +13,8 @@ class Field(NamedTuple):
 
     `rates` are given for every operating point, and `all_rates` for a chosen one. `sections` come
     first, in this order. Rates, rules and sections in `unused` are shown only if asked for. A field
-    that `publishes` gets a journal's figure and a methods paragraph.
+    that `publishes` gets a journal's figure and a methods paragraph. One that `has_samples` lists
+    segments in the order development, hold-out, out of time.
     """
 
     name: str | None = None
@@ -24,6 +25,7 @@ class Field(NamedTuple):
     sections: tuple[str, ...] = ()
     unused: Collection[str] = ()
     publishes: bool = False
+    has_samples: bool = False
 
     def used(self, names: Iterable[str]) -> list[str]:
         return [name for name in names if name not in self.unused]
@@ -39,8 +41,17 @@ _FIELDS = [
         compared=("gini", "ks", "roc_auc"),
         rates=("recall", "fpr", "precision"),
         all_rates=("flagged", "recall", "fpr", "precision"),
-        sections=("against", "segments", "comparison", "gains", "calibration", "strategy"),
+        sections=(
+            "against",
+            "segments",
+            "samples",
+            "comparison",
+            "gains",
+            "strategy",
+            "calibration",
+        ),
         unused=(*_OF_MACHINE_LEARNING, "net_benefit"),
+        has_samples=True,
     ),
     Field(
         "clinical",

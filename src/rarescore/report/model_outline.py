@@ -11,11 +11,14 @@ from rarescore.analysis.curves import cost_curve, histogram, roc_curve
 from rarescore.analysis.evaluation import model_verdict, point_verdict, usual_points
 from rarescore.analysis.findings import about_model
 from rarescore.analysis.point import OperatingPoint, summarize_point
+from rarescore.analysis.segments import Segmentation
 from rarescore.analysis.stops import stops_of
 from rarescore.report.charts import Plot
 from rarescore.report.confusion import confusion_chart, matrix_at
+from rarescore.report.credit import for_validator
 from rarescore.report.curve_charts import cost_chart, det_chart
 from rarescore.report.report import Outline, Report, Scope, Section
+from rarescore.report.sections.against import AgainstSection
 from rarescore.report.sections.calibration import CalibrationSection
 from rarescore.report.sections.curves import CURVES, overlaid, three_curves
 from rarescore.report.sections.explorer import ExplorerSection
@@ -25,18 +28,23 @@ from rarescore.report.sections.net_benefit import NetBenefitSection
 from rarescore.report.sections.optional import LeftOutSection, OptionalSection
 from rarescore.report.sections.partial_auc import PartialAucSection
 from rarescore.report.sections.points import ChosenPointSection, PointsSection
-from rarescore.report.sections.segments import SegmentsSection
+from rarescore.report.sections.samples import SamplesSection
+from rarescore.report.sections.segments import SegmentsSection, segments_at
 from rarescore.report.sections.source import SourceSection
+from rarescore.report.sections.strategy import StrategySection
 from rarescore.tally.extent import probability_obstacle
 from rarescore.tally.planner import Plan, run, together
 
 # By the keyword that asks for each.
 OPTIONAL: dict[str, type[OptionalSection]] = {
+    "against": AgainstSection,
     "partial_auc": PartialAucSection,
     "gains": GainsSection,
+    "strategy": StrategySection,
     "calibration": CalibrationSection,
     "net_benefit": NetBenefitSection,
     "by": SegmentsSection,
+    "reference": SamplesSection,
 }
 _OF_ONE_MODEL = {
     "confusion": (confusion_chart, matrix_at),
@@ -81,12 +89,14 @@ def model_report(
     asked = [key for key in OPTIONAL if settings.get(key, False) is not False]
     extra = [k for k in OPTIONAL if OPTIONAL[k].is_on_every_page and k not in settings]
     shown = asked + extra if scope == Scope.FULL else asked
+    parts = segments_at(point, settings["by"]) if "by" in asked else None
+    given = {**settings, "by": parts}
     drawn = {k: v for k, v in _OF_ONE_MODEL.items() if scope and (k != "cost" or point.costs)}
     findings, summaries, optional, explorer, curves, *plots = run(
         together(
             about_model(model),
             _summaries(point, is_chosen),
-            together(*(_optional(key, point, settings.get(key)) for key in shown)),
+            together(*(_optional(key, point, given.get(key), parts) for key in shown)),
             stops_at(point) if scope == Scope.FULL else None,
             three_curves(alone if scope else {}),
             *(overlaid(*each, alone) for each in drawn.values()),
@@ -100,7 +110,7 @@ def model_report(
     source, headline = SourceSection.of(model, findings), HeadlineSection(model)
     controls = [ExplorerSection(point, explorer, curves)] if explorer else []
 
-    def listed(keys: list[str]) -> list[Section]:
+    def listed(keys: list[str]) -> list[OptionalSection]:
         return [found[key] for key in keys if not isinstance(found[key], str)]
 
     def left_out(keys: list[str]) -> Section:
@@ -119,10 +129,13 @@ def model_report(
     everything = [source, headline, *order, *listed(shown[len(asked) :]), left_out(shown)]
     every_finding = [finding for section in sections for finding in section.findings()]
     verdict = tuple((point_verdict if is_chosen else model_verdict)(summaries[0], every_finding))
+    verdict += tuple(said for section in listed(asked) for said in section.conclusions())
     extras = costs + ([found["by"].telling_plot()] if "by" in found else [])
     overview = _overview(curves, plot_of, extras) if scope else ()
     paths = model.provenance.paths
-    return Report(kind, verdict, sections, everything, paths, overview, curves, journal=curves[:1])
+    report = Report(kind, verdict, sections, everything, paths, overview, curves)
+    credit = partial(for_validator, point, parts, frozenset(settings), scope)
+    return replace(report, journal=curves[:1], by_field={"credit": credit})
 
 
 def stops_at(point: OperatingPoint) -> Plan[Any]:
@@ -138,12 +151,15 @@ def _setting(given: Any) -> Any:
     return None if isinstance(given, bool) else given
 
 
-def _optional(keyword: str, point: OperatingPoint, given: Any) -> Plan[OptionalSection | str]:
+def _optional(
+    keyword: str, point: OperatingPoint, given: Any, parts: Segmentation | None
+) -> Plan[OptionalSection | str]:
     """The section, or the reason why it cannot be given."""
     section, sample = OPTIONAL[keyword], point.model.sample
     if section.needs_probabilities and (obstacle := (yield from probability_obstacle(sample))):
         return obstacle
-    return section((yield from section.analyse(point, _setting(given))))
+    setting = (_setting(given), parts) if section.takes_segments else _setting(given)
+    return section((yield from section.analyse(point, setting)))
 
 
 def _overview(

@@ -30,6 +30,7 @@ Language = Literal["en", "zh-TW", "zh-CN"]
 FieldName = Literal["credit", "clinical"]
 RankingMetric = Literal["roc_auc", "gini", "average_precision", "pr_auc", "ks"]
 Method = Literal["delong", "bootstrap"]
+Alternative = Literal["two-sided", "less", "greater"]
 Bins: TypeAlias = int | Sequence[float]
 
 
@@ -55,6 +56,9 @@ class Contents(Rule, total=False):
     threshold: object  # a number or a Point
     by: object  # a column or Segments
     partial_auc: float | None
+    against: Mapping[str, float]
+    reference: Hashable  # a segment, or True for the usual one
     gains: bool | Bins
+    strategy: bool | Bins
     calibration: bool | Bins
     net_benefit: bool | Sequence[float]

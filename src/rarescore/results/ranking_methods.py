@@ -5,12 +5,14 @@ from __future__ import annotations
 from typing import Any, Literal
 
 from rarescore.analysis import roc_points
+from rarescore.analysis.against import stated_test
 from rarescore.analysis.corners import corners
 from rarescore.analysis.model import Model
 from rarescore.errors import InputError, option
-from rarescore.results.keywords import Method, RankingMetric
+from rarescore.results.keywords import Alternative, Method, RankingMetric
 from rarescore.results.result import Result
 from rarescore.results.table import Table
+from rarescore.uncertainty.differences import Difference
 from rarescore.uncertainty.interval import Interval
 
 
@@ -143,3 +145,34 @@ class RankingMethods(Result[Model]):
         if method is not None:
             raise InputError(f"Partial AUC has one kind of interval. Leave out {option('method')}.")
         return self.analysis.partial_auc_interval(max_fpr, standardized, level)
+
+    def test(
+        self,
+        metric: RankingMetric = "roc_auc",
+        *,
+        against: float,
+        alternative: Alternative = "two-sided",
+        level: float = 0.95,
+    ) -> Difference:
+        """Test a ranking metric against a stated value, such as that at development.
+
+        The test rejects just where the default interval leaves the value out. A one-sided test at
+        5% goes with the 90% interval.
+
+        Args:
+            metric: The figure to test.
+            against: Its stated value, which is taken as exact.
+            alternative: "less" asks whether the true figure is below that, and "greater" above.
+            level: The confidence of the limits. A one-sided test has only one.
+
+        Returns:
+            The figure minus the stated value, with its limits and p-value.
+
+        Raises:
+            InputError: The metric or the alternative is unknown, or the value is out of range.
+
+        Example:
+            >>> ev.test("gini", against=0.8, alternative="less").p_value > 0.05
+            True
+        """
+        return stated_test(self.analysis, metric, against, alternative, level)

@@ -33,13 +33,24 @@ from rarescore.errors import InputError, option
 )
 @options.rule_options
 @click.option("--by", metavar="COLUMN", help="Add figures for each value of this column.")
+@click.option(
+    "--reference", metavar="VALUE", help="Add each segment's gains and PSI against this one."
+)
+@click.option(
+    "--against",
+    multiple=True,
+    metavar="FIGURE=VALUE",
+    callback=options.stated_values,
+    help="Test for a fall below this value: gini=0.62. Repeatable.",
+)
+@click.option("--strategy", is_flag=True, help="Add the bad rate at each approval rate.")
 @click.option("--gains", is_flag=True, help="Add the gains table.")
 @click.option("--calibration", is_flag=True, help="Add calibration.")
 @click.option(
     "--bins",
     metavar="N|T1,T2",
     callback=options.split_numbers,
-    help="Bands for those two: a count, or thresholds.",
+    help="Bands for those three: a count, or thresholds.",
 )
 @click.option("--net-benefit", is_flag=True, help="Add net benefit.")
 @click.option(
@@ -61,7 +72,8 @@ def report(file: str, label: str | None, scores: tuple[str, ...], **given: Any) 
     Examples:
       rarescore report scored.csv -o report.html
       rarescore report loans.xlsx --label status --positive bad --score points \\
-          --direction lower --by sample -o validation.xlsx
+          --direction lower --field credit --by sample --against gini=0.62 \\
+          -o validation.xlsx
       rarescore report scores.parquet --truth chargebacks.csv --on id
       rarescore report scored.parquet --require "average_precision.low>=0.3" --json
     """
@@ -96,12 +108,14 @@ def _sections(given: dict[str, Any], delivery: Delivery) -> dict[str, Any]:
     """The sections asked for. --bins alone asks for gains, and --risks for net benefit."""
     bins, risks = given["bins"], given["risks"]
     calibration = given["calibration"] or delivery.needs_calibration
+    has_other_bands = given["calibration"] or given["strategy"]
     wanted = {
-        "gains": (given["gains"] or (bins is not None and not given["calibration"]), bins),
+        "gains": (given["gains"] or (bins is not None and not has_other_bands), bins),
+        "strategy": (given["strategy"], bins),
         "calibration": (calibration, bins),
         "net_benefit": (given["net_benefit"] or risks is not None, risks),
     }
     sections = {
         name: True if how is None else how for name, (asked, how) in wanted.items() if asked
     }
-    return sections | taken(given, ["partial_auc"])
+    return sections | taken(given, ["partial_auc", "against", "reference"])

@@ -10,6 +10,7 @@ import numpy as np
 
 from rarescore.analysis.gains import Gains, GainsBand, gains_of
 from rarescore.analysis.point import OperatingPoint
+from rarescore.inputs.grades import Grades
 from rarescore.report.charts import (
     GREY,
     UNIT_RANGE,
@@ -104,11 +105,30 @@ class GainsSection(OptionalSection):
         return [*filter(None, [self.distribution]), *super().plots()]
 
     def tables(self, write: Writer) -> Iterator[Table]:
-        bands, marks = self.values.bands, (Cell(None), write.cell("word.yes"))
+        bands, _, top, grades = self.values
         columns = "cumulative_share capture cumulative_lift score_min score_max rows positives rate"
-        yield write.table("top", self.values.top, columns, write("note.top"))
-        rows = [{**band._asdict(), "rank_break": marks[band.rank_break]} for band in bands]
+        rows = [band_cells(write, band, grades) for band in top]
+        yield write.table("top", rows, columns, write("note.top"))
         has_break = any(band.rank_break for band in bands)
         columns = " ".join(GainsBand._fields[: None if has_break else -1])
-        note = write("note.rank_break" if has_break else "note.no_rank_break")
-        yield write.table("gains", rows, columns, note)
+        rows = [band_cells(write, band, grades) for band in bands]
+        yield write.table("gains", rows, columns, rank_note(write, bands))
+
+
+def score_cell(score: Any, grades: Grades) -> Cell:
+    """A grade goes by its name, and an open end is blank."""
+    if score is None:
+        return Cell(None)
+    is_grade = score in range(1, len(grades) + 1)
+    return Cell(grades[int(score) - 1]) if is_grade else Cell(score, "score")
+
+
+def band_cells(write: Writer, band: GainsBand, grades: Grades) -> dict[str, Any]:
+    scores = {end: score_cell(getattr(band, end), grades) for end in ("score_min", "score_max")}
+    mark = write.cell("word.yes") if band.rank_break else Cell(None)
+    return {**band._asdict(), **scores, "rank_break": mark}
+
+
+def rank_note(write: Writer, bands: list[GainsBand]) -> str:
+    has_break = any(band.rank_break for band in bands)
+    return write("note.rank_break" if has_break else "note.no_rank_break")

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from rarescore.analysis.point import OperatingPoint
+from rarescore.analysis.statements import Statement
 from rarescore.report.charts import Chart, Named, Plot
 from rarescore.report.report import Section
 from rarescore.report.writer import Writer
@@ -20,6 +21,8 @@ class OptionalSection(Section):
 
     is_on_every_page: ClassVar[bool] = False
     needs_probabilities: ClassVar[bool] = False
+    # Its setting comes in a pair with the report's segments, or with None.
+    takes_segments: ClassVar[bool] = False
     charts: ClassVar[Mapping[str, Callable[[Writer, Named], Chart]]] = {}
     values: Any
     # The keys of a section that its report is about stand at the top of the document.
@@ -35,6 +38,10 @@ class OptionalSection(Section):
 
     def content(self) -> Any:
         return self.values
+
+    def conclusions(self) -> Iterable[Statement]:
+        """What it adds to the verdict, besides its grave findings."""
+        return ()
 
     def plots(self) -> list[Plot]:
         return [Plot(draw, [(None, self.values)]) for draw in self.charts.values()]

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 from rarescore.analysis.evaluation import flagged_scores
 from rarescore.analysis.point import OperatingPoint
+from rarescore.analysis.samples import in_order_of_use
 from rarescore.analysis.segments import SEGMENT_RATES, Segmentation, SegmentRow, segment
 from rarescore.analysis.statements import Finding
 from rarescore.measures.ranking import COMPARED
-from rarescore.report.charts import Plot
+from rarescore.report.charts import Chart, Named, Plot
 from rarescore.report.formats import printable
 from rarescore.report.interval_charts import MOST_PERIODS, Estimates, estimates_chart, trend_chart
 from rarescore.report.sections.differences import DifferencesSection
@@ -33,13 +35,25 @@ class Segmented(NamedTuple):
     has_own_threshold: bool
 
 
+def segments_at(point: OperatingPoint, by: Any) -> Segmentation:
+    return by.at(point) if isinstance(by, Segmentation) else segment(point, by)
+
+
+def _segments_chart(write: Writer, items: Named, *, is_trend: bool) -> Chart:
+    """A trade that compares by Gini sees that in place of ROC AUC."""
+    estimates = items[-1][1]
+    if estimates.metric == "roc_auc" and "gini" in write.field.compared:
+        estimates = estimates._replace(metric="gini")
+    return (trend_chart if is_trend else estimates_chart)(write, [(None, estimates)])
+
+
 class SegmentsSection(OptionalSection):
     name = "segments"
     values: Segmented
 
     @staticmethod
     def analyse(point: OperatingPoint, setting: Any) -> Plan[Any]:
-        parts = setting.at(point) if isinstance(setting, Segmentation) else segment(point, setting)
+        parts = segments_at(point, setting)
         is_own = parts.point.choice.cut != point.choice.cut
         return Segmented(parts, (yield from parts.point.text()), is_own)
 
@@ -64,7 +78,7 @@ class SegmentsSection(OptionalSection):
     def plots(self) -> list[Plot]:
         per = self.values.parts.per
         metrics = "roc_auc", "recall", "precision" if per else "average_precision"
-        draw = trend_chart if per else estimates_chart
+        draw = partial(_segments_chart, is_trend=bool(per))
         return [Plot(draw, [(None, self._estimates(metric))]) for metric in metrics]
 
     def telling_plot(self) -> Plot:
@@ -77,12 +91,15 @@ class SegmentsSection(OptionalSection):
         # A page lists the same periods as it draws.
         is_drawn = parts.per and (write.most_rows or 0) > SUMMARY_ROWS
         places = self._estimates("").places(MOST_PERIODS if is_drawn else write.most_rows)
-        rows = [self._cells(write, parts.rows[place]) for place in places]
+        shown = {parts.rows[place].segment: parts.rows[place] for place in places}
+        names = in_order_of_use(shown) if write.field.has_samples else shown
+        rows = [self._cells(write, shown[name]) for name in names]
         sizes = {"shown": len(rows), "total": len(parts.rows)}
         cut = [write("note.cut_periods" if parts.per else "note.cut_segments", **sizes)]
         cut *= len(rows) < len(parts.rows)
         whole, note = write.uncut(), "note" * any(row["note"] for row in rows)
-        columns = f"segment rank n_positive n_negative prevalence {note} {' '.join(COMPARED)}"
+        metrics = " ".join(write.field.compared or COMPARED)
+        columns = f"segment rank n_positive n_negative prevalence {note} {metrics}"
         yield whole.table("segments", rows, columns, *cut)
         key = "note.own_threshold" if has_own_threshold else "note.shared_threshold"
         shared = write(key, scores=flagged_scores(parts.point.model, text))
