@@ -37,6 +37,7 @@ class Choice:
     settings: Mapping[str, Any] = field(default_factory=dict)
     merits: Callable[[Confusion], Floats] | None = None
     periods: Periods | None = None
+    date: str | None = None  # the column of those periods, if it has a name
 
 
 def choose(sample: Sample, costs: Costs | None, given: Mapping[str, Any]) -> Choice:
@@ -52,7 +53,8 @@ def choose(sample: Sample, costs: Costs | None, given: Mapping[str, Any]) -> Cho
         budget = checked_amount(rule, given[rule])
         cut, periods = choose_within_budget(sample, budget, given.get("date"), given.get("per"))
         settings = {"target": budget} | ({"per": periods.per} if periods else {})
-        return Choice(rule, cut, settings, periods=periods)
+        date = given["date"] if isinstance(given.get("date"), str) else None
+        return Choice(rule, cut, settings, periods=periods, date=date)
     target = checked_share(rule, given[rule], ends=True)
     plain = _limited(sample, rule, target)
     if "confidence" not in given:

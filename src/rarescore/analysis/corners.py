@@ -6,7 +6,7 @@ import numpy as np
 
 from rarescore.arrays import Array
 from rarescore.inputs.sample import Sample, Scale
-from rarescore.measures.confusion import Confusion
+from rarescore.measures.confusion import RATES, Confusion
 from rarescore.tally.counting import tally_of
 from rarescore.tally.order import cell_ranges, landmarks
 from rarescore.tally.planner import run
@@ -23,6 +23,14 @@ def corners(sample: Sample) -> tuple[Array, Confusion]:
     counts = Confusion.of(tp.take(kept), fp.take(kept), tally.positives, tally.negatives)
     top = highest[occupied.argmax()]
     return _after_flagging_nothing(sample.scale, lowest.compress(occupied), top), counts
+
+
+def every_rate(sample: Sample) -> dict[str, Array]:
+    """The threshold, the counts and each rate, at every corner."""
+    thresholds, counts = corners(sample)
+    kind = np.int64 if sample.counts_rows else np.float64
+    cells = {name: getattr(counts, name).astype(kind) for name in (*counts._fields, "flagged")}
+    return {"threshold": thresholds, **cells, **{name: getattr(counts, name) for name in RATES}}
 
 
 def _after_flagging_nothing(scale: Scale, cuts: Array, top: float) -> Array:

@@ -10,7 +10,7 @@ import numpy as np
 
 from rarescore.arrays import Floats, dot, ratio
 from rarescore.errors import InputError, option, quoted
-from rarescore.inputs.rows import Batch
+from rarescore.inputs.rows import Batch, Rows
 from rarescore.inputs.sample import Sample
 from rarescore.measures.thresholds import Prices
 from rarescore.options import checked_amount
@@ -18,6 +18,7 @@ from rarescore.tally.counting import share_negatives
 from rarescore.tally.planner import Question, ask, run, together
 from rarescore.tally.sizes import sizes_of
 
+PER_ROW = "per row"
 _PRICES, _PRICED = "price", "priced weight"
 
 
@@ -51,20 +52,34 @@ def costs_of(sample: Sample, cost_fp: object, cost_fn: object) -> Costs | None:
             settings[keyword] = prices[keyword] = checked_amount(keyword, cost)
         else:
             rows = rows.with_numbers(keyword, cost, "costs")
-            settings[keyword] = cost if isinstance(cost, str) else "per row"
+            settings[keyword] = cost if isinstance(cost, str) else PER_ROW
     if len(prices) == len(given):
         return Costs(sample, Prices(*prices.values()), settings)
 
-    row_prices = partial(_row_prices, sample.positive, tuple(prices))
-    rows = rows.derive(_PRICES, row_prices)
+    named = " and ".join(quoted(settings[key]) for key in given if key not in prices)
+    priced = _priced(sample, rows, tuple(prices), "cost", named)
+    return Costs(priced, Prices(*(prices.get(keyword, 1.0) for keyword in given)), settings)
+
+
+def valued(sample: Sample, amount: object) -> Sample:
+    """The sample in which each positive weighs its amount. Negatives need not have one."""
+    if amount is None or isinstance(amount, Real):
+        raise InputError(f"{option('value')} takes the amounts: a column's name, or one a row.")
+    rows = sample.rows.with_numbers("cost_fn", amount, "amounts")
+    named = quoted(amount if isinstance(amount, str) else PER_ROW)
+    return _priced(sample, rows, ("cost_fp",), "amount", named)
+
+
+def _priced(sample: Sample, rows: Rows, flat: tuple[str, ...], what: str, named: str) -> Sample:
+    """`rows` has a column for each of the two costs that is not `flat`."""
+    rows = rows.derive(_PRICES, partial(_row_prices, sample.positive, flat))
     checked = sample.with_columns(rows=rows)
-    amounts = None if "cost_fn" in prices else ask(checked, AmountSums())
+    amounts = None if "cost_fn" in flat else ask(checked, AmountSums())
     bad, sums = run(together(ask(checked, UnpricedRows()), amounts))
     if bad:
-        named = " and ".join(quoted(settings[key]) for key in given if key not in prices)
         raise InputError(
-            f"The cost is missing, negative or infinite for {bad:,} of the rows that it applies "
-            f"to ({named}). Give each a cost of zero or more."
+            f"The {what} is missing, negative or infinite for {bad:,} of the rows that it applies "
+            f"to ({named}). Give each {'an' if what == 'amount' else 'a'} {what} of zero or more."
         )
     rows = rows.derive(_PRICED, partial(_priced_weights, sample.weight))
     # A few positives seldom show how large an amount can be, but all the rows' amounts do.
@@ -75,9 +90,9 @@ def costs_of(sample: Sample, cost_fp: object, cost_fn: object) -> Costs | None:
     priced = sample.with_columns(
         rows=rows, weight=_PRICED, stated_prevalence=None, unseen_positive=unseen
     )
-    if "cost_fp" in prices:  # the negatives need no second sort: they keep their weights
+    if "cost_fp" in flat:  # the negatives need no second sort: they keep their weights
         share_negatives(priced, sample)
-    return Costs(priced, Prices(*(prices.get(keyword, 1.0) for keyword in given)), settings)
+    return priced
 
 
 class UnpricedRows(Question[int]):

@@ -25,8 +25,8 @@ from rarescore.tally.spread import Spread
 from rarescore.uncertainty.chosen import moved_to, without_optimism
 from rarescore.uncertainty.interval import Interval
 from rarescore.uncertainty.plausible import Plausible, best_of, limits_of, plausible
-from rarescore.uncertainty.rates import counts_interval, rate_interval
-from rarescore.uncertainty.validation import optimism, validate
+from rarescore.uncertainty.rates import counts_interval, quotient_interval, rate_interval
+from rarescore.uncertainty.validation import CrossValidated, optimism, validate
 
 COUNTS = (*Confusion._fields, "flagged")
 # The rates that a limit leaves free. They are also read as the model's at that limit.
@@ -53,6 +53,20 @@ class Validation(NamedTuple):
     out_of_sample: OutOfSample
 
 
+class Earlier(NamedTuple):
+    """What a point carried to other rows keeps of its past, which is none of the old rows.
+
+    `figures` are intervals, or plain numbers where those rows are out of reach. `not_carried` has
+    "costs" or "date" if these rows lack them.
+    """
+
+    choice: Choice
+    threshold: Any
+    figures: Mapping[str, Any]
+    cost_settings: Mapping[str, Any]
+    not_carried: tuple[str, ...]
+
+
 @dataclass(frozen=True, eq=False)
 class OperatingPoint:
     """`priced_totals` are the `totals` with each row's price folded into its weight."""
@@ -63,6 +77,12 @@ class OperatingPoint:
     threshold: Any
     totals: Floats
     priced_totals: Floats | None
+    earlier: Earlier | None = None
+
+    @property
+    def origin(self) -> Choice:
+        """The choice that set the threshold, on these rows or on earlier ones."""
+        return self.earlier.choice if self.earlier else self.choice
 
     @property
     def counts(self) -> Confusion:
@@ -97,15 +117,9 @@ class OperatingPoint:
 
     def interval(self, name: str, spread: Spread, level: float = 0.95) -> Interval:
         """Where the labels chose the threshold, the interval allows for that."""
-        if name in RATES:
-            bounds, fixed = RATES[name].range, rate_interval(spread, name, level)
-        else:
-            bounds = MONEY[name].range
-            fixed = counts_interval(spread, partial(self._figure, name), level, bounds)
-        if self._honest_totals is None:
-            return fixed
-        honest = self._figure(name, self._honest_totals[name in MONEY])
-        moved = moved_to(fixed, honest, bounds)
+        if name in RATES and (quotient := RATES[name].quotient):
+            return quotient_interval(*(self._at_threshold(n, spread, level) for n in quotient))
+        moved = self._at_threshold(name, spread, level)
         if self.choice.merits is None or name not in FREE_RATES.get(self.choice.rule, ()):
             return moved
         if level not in self._plausible:
@@ -114,23 +128,31 @@ class OperatingPoint:
         low, high = limits_of(self._plausible[level], name, level)
         return replace(moved, low=min(moved.low, low), high=max(moved.high, high))
 
+    def _at_threshold(self, name: str, spread: Spread, level: float) -> Interval:
+        if name in RATES:
+            bounds, fixed = RATES[name].range, rate_interval(spread, name, level)
+        else:
+            bounds = MONEY[name].range
+            fixed = counts_interval(spread, partial(self._figure, name), level, bounds)
+        if self.optimism is None:
+            return fixed
+        honest = without_optimism(spread.totals, self.optimism[name in MONEY])
+        return moved_to(fixed, self._figure(name, honest), bounds)
+
     @cached_property
     def _plausible(self) -> dict[float, Plausible]:
         """By level, where the rule's own point may lie in the population."""
         return {}
 
     @cached_property
-    def _honest_totals(self) -> tuple[Floats, Floats | None] | None:
-        """The totals and the priced totals, less what the choice flatters them by."""
+    def optimism(self) -> tuple[Floats, Floats] | None:
+        """What the choice flatters the totals by, then the priced totals; None if it is fixed."""
         rule, judge = self.choice.rule, self.choice.merits
         if judge is None and rule in LIMITS:  # a promise acts as the limit that it came to
             judge = partial(merits, rule, setting=self.value(LIMITS[rule][0]))
         if judge is None or self.choice.cut is None:
             return None
-        counted, priced = optimism(self.model.sample, self._judged_sample, judge)
-        if self.priced_totals is None:
-            return without_optimism(self.totals, counted), None
-        return without_optimism(self.totals, counted), without_optimism(self.priced_totals, priced)
+        return optimism(self.model.sample, self._judged_sample, judge)
 
     @property
     def _judged_sample(self) -> Sample:
@@ -138,11 +160,15 @@ class OperatingPoint:
         return self.costs.sample if self.costs and is_priced else self.model.sample
 
     @cached_property
+    def held_out(self) -> CrossValidated | None:
+        merits = self.choice.merits
+        return validate(self.model.sample, self._judged_sample, merits) if merits else None
+
+    @cached_property
     def validation(self) -> Validation | None:
-        if self.choice.merits is None:
+        if (trial := self.held_out) is None:
             return None
         sample, costs = self.model.sample, self.costs if self.choice.rule == "cost" else None
-        trial = validate(sample, self._judged_sample, self.choice.merits)
         # None, flagging nothing, lies beyond the strictest score.
         cuts = trial.loosest, trial.strictest, self.choice.cut
         ends = sorted(cuts, key=lambda end: (end is None, end or 0))[::2]

@@ -15,9 +15,13 @@ from rarescore.tally.tally import Tally
 
 @dataclass(frozen=True, kw_only=True)
 class Rate(DeclaredMetric):
-    """A rate that is one cell's share of two names them, and so gets an exact interval."""
+    """A rate that is one cell's share of two names them, and so gets an exact interval.
+
+    A `quotient` of two such rates names those, and gets its interval from theirs.
+    """
 
     share: tuple[str, str] | None = None
+    quotient: tuple[str, str] | None = None
 
 
 RATES: dict[str, Rate] = {}
@@ -27,7 +31,7 @@ def _rate(share: tuple[str, str] | None = None, **facts: Any) -> Callable[[Any],
     """Declare the formula below as a rate, which every point and report then gives."""
 
     def declare(formula: Callable[[Confusion], Numbers]) -> Any:
-        interval: Any = "share" if share else "counts"
+        interval: Any = "share" if share or "quotient" in facts else "counts"
         RATES[formula.__name__] = Rate(formula, interval, share=share, **facts)
         return property(formula)
 
@@ -137,6 +141,18 @@ class Confusion(NamedTuple):
     def lift(self) -> Numbers:
         """Precision over prevalence."""
         return ratio(self.precision, self.prevalence)
+
+    @_rate(quotient=("recall", "fpr"), range=(0.0, np.inf), style="ratio")
+    def lr_positive(self) -> Numbers:
+        """Recall over FPR: what a flag multiplies the odds by. Infinite with no false alarm."""
+        with np.errstate(all="ignore"):
+            return np.divide(self.recall, self.fpr)
+
+    @_rate(quotient=("fnr", "specificity"), range=(0.0, np.inf), better="lower")
+    def lr_negative(self) -> Numbers:
+        """FNR over specificity: what the lack of a flag multiplies the odds by."""
+        with np.errstate(all="ignore"):
+            return np.divide(self.fnr, self.specificity)
 
     def f_beta(self, beta: float) -> Numbers:
         hits = (1 + beta**2) * self.tp

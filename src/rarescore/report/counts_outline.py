@@ -13,7 +13,7 @@ from rarescore.measures.confusion import RATES
 from rarescore.report.charts import Plot
 from rarescore.report.confusion import Matrix, class_table, confusion_chart, confusion_table
 from rarescore.report.report import Outline, Report, Scope
-from rarescore.report.sections.points import PointsSection
+from rarescore.report.sections.points import PointsSection, rate_methods
 from rarescore.report.sections.source import SourceSection
 from rarescore.report.tables import Table, cell_of
 from rarescore.report.writer import Writer
@@ -36,9 +36,10 @@ class MatrixSection(PointsSection):
 
     def tables(self, write: Writer) -> Iterator[Table]:
         point, _, intervals = self.points[0]
+        leading = write.field.all_rates if write.field.publishes else _LEADING
         rows = [
             {"figure": write.cell(f"column.{name}"), "value": cell_of(intervals[name], name)}
-            for name in write.field.used(dict.fromkeys([*_LEADING, *RATES]))
+            for name in write.field.used(dict.fromkeys([*leading, *RATES]))
         ]
         yield confusion_table(write, _matrix(point))
         yield write.table("every_rate", rows, "figure value")
@@ -46,7 +47,7 @@ class MatrixSection(PointsSection):
             yield class_table(write, point.class_report(), point.model, is_detail=True)
 
     def paper(self, write: Writer) -> Iterator[str]:
-        yield write("paper.rates")
+        return rate_methods(write)
 
 
 def confusion_outline(point: OperatingPoint) -> Outline:

@@ -5,10 +5,13 @@ from __future__ import annotations
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from rarescore.analysis.carried import promise_of
+from rarescore.analysis.caught import value_caught
 from rarescore.analysis.point import OperatingPoint
 from rarescore.errors import InputError, quoted
 from rarescore.measures.confusion import RATES
 from rarescore.measures.thresholds import MONEY
+from rarescore.results.keywords import Column
 from rarescore.results.result import Result
 from rarescore.results.table import Table
 from rarescore.tally.planner import run
@@ -26,7 +29,7 @@ def _value(name: str, doc: str | None = None) -> Any:
 class Point(Result[OperatingPoint]):
     """A confusion matrix and its rates, from `Evaluation.at` or `Evaluation.choose`.
 
-    A ratio with nothing under the line is NaN.
+    A ratio with nothing under the line is NaN, but a likelihood ratio may be infinite.
 
     Example:
         >>> point = ev.at(0.35)
@@ -54,6 +57,8 @@ class Point(Result[OperatingPoint]):
     youden: float = _value("youden")
     g_mean: float = _value("g_mean")
     lift: float = _value("lift")
+    lr_positive: float = _value("lr_positive")
+    lr_negative: float = _value("lr_negative")
 
     @property
     def threshold(self) -> float | None:
@@ -68,7 +73,7 @@ class Point(Result[OperatingPoint]):
     @property
     def rule(self) -> str:
         """What set the threshold, such as "f1" or "max_flagged"; "threshold" if it was given."""
-        return self.analysis.choice.rule
+        return self.analysis.origin.rule
 
     @property
     def periods(self) -> dict[str, Any] | None:
@@ -81,6 +86,36 @@ class Point(Result[OperatingPoint]):
         """For a threshold that the labels chose: its 95% range, and cross-validated rates."""
         found = self.analysis.validation
         return found._asdict() | {"out_of_sample": found.out_of_sample._asdict()} if found else None
+
+    @property
+    def promise(self) -> dict[str, Any] | None:
+        """For a point from `ev.at(point)`: the limit or budget that it was chosen to keep.
+
+        It has the `figure`, its `target`, its `value` here as an interval, and a `status`: "holds",
+        "broken" by more than noise, or "unclear". It is None where there is nothing to check.
+        """
+        found = self.analysis.earlier and promise_of(self.analysis, self._spread)
+        return found._asdict() if found else None
+
+    def value_recall(self, amount: Column, *, level: float = 0.95) -> Interval:
+        """The share of the positives' total amount that is flagged.
+
+        Args:
+            amount: Each row's amount, or their column's name. Only positives need one.
+            level: The confidence of the interval.
+
+        Returns:
+            The share. Its interval allows for large amounts that this sample happens to lack, and
+            for the labels having chosen the threshold.
+
+        Raises:
+            InputError: A positive's amount is missing, negative or infinite, or all are 0.
+
+        Example:
+            >>> ev.at(0.5).value_recall([5, 5, 100, 5, 300]).estimate
+            0.75
+        """
+        return value_caught(self.analysis, amount, level).recall
 
     def f_beta(self, beta: float) -> float:
         """The F score that counts recall `beta` times as much as precision."""

@@ -4,30 +4,55 @@ from __future__ import annotations
 
 from typing import Any, Literal
 
-from rarescore.analysis.corners import starts_curve
+from rarescore.analysis.carried import DATE_NEEDS_BUDGET, carried
+from rarescore.analysis.corners import every_rate, starts_curve
 from rarescore.analysis.costs import costs_of
 from rarescore.analysis.model import Model
 from rarescore.analysis.point import chosen_points, point_at
+from rarescore.errors import InputError
 from rarescore.inputs.grades import score_for
 from rarescore.results.keywords import Column, Period
 from rarescore.results.point import Point
 from rarescore.results.result import Result
+from rarescore.results.table import Table
 from rarescore.tally.planner import run
 
 
 class ThresholdMethods(Result[Model]):
     def at(
         self,
-        threshold: float | str | None,
+        threshold: float | str | Point | None,
         *,
         cost_fp: Column | None = None,
         cost_fn: Column | None = None,
+        date: Column | None = None,
     ) -> Point:
-        """The point that flags scores at or past `threshold`, priced as in `choose`.
+        """The point that flags scores at or past `threshold`.
+
+        Args:
+            threshold: A number, a grade, None to flag nothing, or another evaluation's point. A
+                point brings its rule, and its costs and dates if they are numbers or the names of
+                columns that these rows have.
+            cost_fp, cost_fn: As in `choose`. They replace a point's own.
+            date: These rows' dates, for a point with a budget for each period.
+
+        Returns:
+            The point. If it came from another, its report sets then beside now, and its `promise`
+            says whether the rule's limit still holds.
 
         Raises:
-            InputError: The threshold is not a number, a grade or None, which flags nothing.
+            InputError: The threshold is none of those, or a point of another direction or scale.
+
+        Example:
+            >>> later = evaluate([0, 1, 1, 0], [0.2, 0.9, 0.5, 0.3])
+            >>> later.at(ev.choose(min_precision=0.9)).promise["status"]
+            'holds'
         """
+        if isinstance(threshold, Point):
+            prices = {"cost_fp": cost_fp, "cost_fn": cost_fn}
+            return Point(carried(self.analysis, threshold.analysis, prices, date))
+        if date is not None:
+            raise InputError(DATE_NEEDS_BUDGET)
         costs = costs_of(self.analysis.sample, cost_fp, cost_fn)
         score = self._score_for(threshold)
         score = None if starts_curve(self.analysis.sample, score) else score
@@ -75,6 +100,19 @@ class ThresholdMethods(Result[Model]):
             date=date, per=per, cost_fp=cost_fp, cost_fn=cost_fn,
         ).values()  # fmt: skip
         return Point(point)
+
+    def thresholds(self) -> Table:
+        """Every count and rate at every corner of the curves, from flagging nothing to all.
+
+        Returns:
+            A table of `threshold`, `tp`, `fp`, `fn`, `tn`, `flagged` and each rate of a `Point`.
+            A run of negatives with no positive among them is one row.
+
+        Example:
+            >>> ev.thresholds()["tp"].tolist()
+            [0, 1, 1, 2, 2]
+        """
+        return Table(every_rate(self.analysis.sample))
 
     def _score_for(self, threshold: object) -> Any:
         model = self.analysis

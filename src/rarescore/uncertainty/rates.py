@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
-from rarescore.arrays import Array, Floats, Numbers
+from rarescore.arrays import Array, Floats, Numbers, ratio
 from rarescore.measures.confusion import RATES, Confusion
 from rarescore.tally.spread import Spread
 from rarescore.uncertainty.interval import Interval, tail_of, widening
@@ -25,11 +26,39 @@ def rate_interval(spread: Spread, rate: str, level: float) -> Interval:
     def formula(totals: Floats) -> Numbers:
         return RATES[rate].formula(Confusion.of_totals(totals))
 
+    if quotient := RATES[rate].quotient:
+        return quotient_interval(*(rate_interval(spread, name, level) for name in quotient))
     if RATES[rate].interval == "counts":
         return counts_interval(spread, formula, level, RATES[rate].range)
     part, rest = cells_of_share(rate)
+    return share_interval(spread, part, rest, level)
+
+
+def share_of(totals: Floats, part: Array, rest: Array) -> float:
+    inside = float(totals[part].sum())
+    return ratio(inside, inside + float(totals[rest].sum()))
+
+
+def share_interval(spread: Spread, part: Array, rest: Array, level: float) -> Interval:
     limits = share_limits(spread, part, rest, tail_of(level))
-    return Interval.around(formula(spread.totals), *limits, level, "clopper-pearson")
+    return Interval.around(share_of(spread.totals, part, rest), *limits, level, "clopper-pearson")
+
+
+def quotient_interval(top: Interval, bottom: Interval) -> Interval:
+    """Donner and Zou's limits for one share over another: the ratios r at which a limit of
+    `top - r * bottom` is zero. They need no logarithm, so an empty cell needs no correction."""
+
+    def lower(over: Interval, under: Interval) -> Any:
+        product = over.estimate * under.estimate
+        own = over.low * (2 * over.estimate - over.low)
+        other = under.high * (2 * under.estimate - under.high)
+        return own and own / (product + np.sqrt(max(product**2 - own * other, 0.0)))
+
+    with np.errstate(all="ignore"):
+        estimate = np.divide(top.estimate, bottom.estimate)
+        low, high = lower(top, bottom), np.divide(1.0, lower(bottom, top))
+    method = top.method.replace("clopper-pearson", "mover-ratio")
+    return Interval.around(estimate, low, high, top.level, method)
 
 
 def design_effect(spread: Spread, influence: Floats) -> float:

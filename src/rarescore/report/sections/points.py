@@ -67,7 +67,7 @@ class ChosenPointSection(PointsSection):
     def tables(self, write: Writer) -> Iterator[Table]:
         (own,) = self.points
         values, validation = _values(own), own.point.validation
-        unseen = validation.out_of_sample._asdict() if validation else {}
+        unseen = _out_of_sample(own.point) if validation else {}
         names = (*write.field.all_rates, *MONEY)
         rows = [
             {
@@ -118,7 +118,7 @@ def point_tables(
         with_asides.append(rows[-1])
         if validation:
             aside = Cell(write("column.out_of_sample"), "aside")
-            with_asides.append({**validation.out_of_sample._asdict(), "point": aside})
+            with_asides.append({**_out_of_sample(summary.point), "point": aside})
     counts = write.table("counts", rows, "point threshold tp fp fn tn", write("note.counts"))
     direction, *others = {summary.point.model.direction for summary in points}
     yield counts if others else write.signed(counts, direction)
@@ -131,13 +131,26 @@ def point_tables(
 def _paper(write: Writer, point: OperatingPoint) -> Iterator[str]:
     is_chosen = point.choice.rule not in ("threshold", "default")
     yield write("paper.chosen", goal=goal_of(point)) if is_chosen else write("paper.given")
-    yield write("paper.rates")
+    yield from rate_methods(write)
     if point.validation:
         yield write("paper.optimism")
 
 
+def rate_methods(write: Writer) -> Iterator[str]:
+    yield write("paper.rates")
+    if "lr_positive" in write.field.all_rates:
+        yield write("paper.likelihood_ratios")
+
+
+def _out_of_sample(point: OperatingPoint) -> dict[str, Any]:
+    """Every rate, as each trade shows others. A cost is known only where it was the rule."""
+    assert point.held_out
+    rates = {name: float(getattr(point.held_out.counts, name)) for name in RATES}
+    return rates | {"cost": point.validation and point.validation.out_of_sample.cost}
+
+
 def _rule(write: Writer, summary: PointSummary) -> str:
-    return write(f"rule.{summary.point.choice.rule}")
+    return write(f"rule.{summary.point.origin.rule}")
 
 
 def _values(summary: PointSummary) -> dict[str, Any]:
@@ -147,8 +160,8 @@ def _values(summary: PointSummary) -> dict[str, Any]:
 def _entry(summary: PointSummary) -> dict[str, Any]:
     point = summary.point
     return {
-        "rule": point.choice.rule,
-        "settings": {**point.choice.settings, **(point.costs.settings if point.costs else {})},
+        "rule": point.origin.rule,
+        "settings": {**point.origin.settings, **(point.costs.settings if point.costs else {})},
         "threshold": point.threshold,
         "threshold_text": summary.threshold_text,
         **{name: point.value(name) for name in (*COUNTS, *RATES, *MONEY)},
