@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rarescore.analysis.bands import Banding, Bands, banding, bands_of, grade_cuts
+from rarescore.analysis.calibration_grades import GradeRow, about_grades, grade_rows
 from rarescore.analysis.model import Model
 from rarescore.analysis.probabilities import (
     SLOPE_TAIL,
@@ -22,10 +23,12 @@ from rarescore.arrays import Floats
 from rarescore.errors import InputError, option, quoted
 from rarescore.inputs.sample import Sample
 from rarescore.measures.calibration import CALIBRATION, Fits
+from rarescore.measures.isotonic import BrierParts, brier_parts, isotonic_cuts
 from rarescore.tally.extent import extent, probability_obstacle
 from rarescore.tally.order import ScoreSums
-from rarescore.tally.planner import Plan, ask, run, together
+from rarescore.tally.planner import Plan, ask, known, run, together
 from rarescore.uncertainty.calibration import calibration_interval, standard_errors
+from rarescore.uncertainty.cell_rates import rising_band
 from rarescore.uncertainty.interval import Interval
 
 
@@ -39,10 +42,19 @@ class CalibrationBin(NamedTuple):
     observed: Interval
 
 
+class CurveStep(NamedTuple):
+    score_min: float
+    score_max: float
+    rows: float
+    positives: float
+    observed: Interval
+
+
 @dataclass(frozen=True, eq=False)
 class Calibrated:
     """`expected` has the sum of the probabilities in each cell of the `bands`.
 
+    `steps` are those of the isotonic fit, and `grades` is empty unless they were named.
     The standard errors take a further pass, so they may be left until they are needed.
     """
 
@@ -51,19 +63,34 @@ class Calibrated:
     expected: Floats
     fits: Fits
     known_errors: dict[str, float] | None
+    steps: Bands
+    grades: Sequence[GradeRow]
 
     @cached_property
-    def bins(self) -> list[CalibrationBin]:
-        return self._bins(self.bands[0])
-
-    @cached_property
-    def fine_bins(self) -> list[CalibrationBin]:
-        """The same, but that the riskiest decile is split."""
-        return self._bins(self.bands[-1])
+    def curve(self) -> list[CurveStep]:
+        contents = self.steps.contents
+        band = rising_band(
+            self.steps.spread, [lowest == highest for lowest, highest, *_ in contents]
+        )
+        pairs = zip(contents, band, strict=True)
+        return [CurveStep(*held, observed) for held, observed in pairs][::-1]
 
     @property
-    def top_bins(self) -> list[CalibrationBin]:
-        top = self.bands[-1].top(self.bands[0])
+    def parts(self) -> BrierParts:
+        return brier_parts(self.value("brier"), self.steps.spread.totals)
+
+    @cached_property
+    def bins(self) -> Sequence[CalibrationBin | GradeRow]:
+        return self.grades or self._bins(self.bands[0])
+
+    @cached_property
+    def fine_bins(self) -> Sequence[CalibrationBin | GradeRow]:
+        """The same, but that the riskiest decile is split."""
+        return self.grades or self._bins(self.bands[-1])
+
+    @property
+    def top_bins(self) -> Sequence[CalibrationBin | GradeRow]:
+        top = 0 if self.grades else self.bands[-1].top(self.bands[0])
         return self.fine_bins[-top:] if top > 1 else []
 
     @cached_property
@@ -74,13 +101,18 @@ class Calibrated:
         """The fit sees mistakes among tiny probabilities, which plain residuals hardly weigh."""
         slope = self.interval("slope", 1 - 2 * SLOPE_TAIL)
         if slope.high < 1 or slope.low > 1:
-            totals = float(self.model.tally.positives), float(self.expected.sum())
-            yield from about_slope(*totals, slope.estimate)
+            yield from about_slope(self.fits.observed, self.fits.expected, slope.estimate)
+        yield from about_grades(self.grades)
 
     def value(self, metric: str) -> float:
         return float(CALIBRATION[metric].formula(self.fits))
 
     def interval(self, metric: str, level: float = 0.95) -> Interval:
+        if metric in BrierParts._fields:
+            raise InputError(
+                f"The parts of the Brier score have no intervals. Read {metric} as it is, or ask "
+                'for the interval of "brier".'
+            )
         if metric not in CALIBRATION:
             raise InputError(
                 f"Calibration has no figure {quoted(metric)}. Choose from {', '.join(CALIBRATION)}."
@@ -115,11 +147,18 @@ class Calibrated:
         yield from (grave := alarms(self.findings))
         if not grave:
             yield say("verdict.calibrated")
-        if not grave or grave[0].values["slope"] is not None:
-            totals = {"expected": self.expected.sum(), "observed": self.model.tally.positives}
-            yield say("verdict.expected", **totals)
+        yield from self.grades_verdict()
+        if all(each.values.get("slope", 1) is not None for each in grave):
+            yield say("verdict.expected", expected=self.fits.expected, observed=self.fits.observed)
         if not np.isnan(self.value("slope")):
             yield say("verdict.slope", **vars(self.interval("slope")))
+
+    def grades_verdict(self) -> Iterator[Statement]:
+        """Where no grade is red. A red one is a finding, and so an alarm."""
+        lights = [row.light for row in self.grades]
+        if lights and "red" not in lights:
+            code = "verdict.grades_amber" if "amber" in lights else "verdict.grades_green"
+            yield say(code, total=len(lights), amber=lights.count("amber"))
 
     def _bins(self, bands: Bands) -> list[CalibrationBin]:
         sums = np.add.reduceat(self.expected, bands.starts).tolist()
@@ -148,13 +187,22 @@ def require_probabilities(sample: Sample, purpose: str) -> Plan[None]:
         )
 
 
-def calibrate(model: Model, bins: object = None, *, with_errors: bool = True) -> Plan[Calibrated]:
+def calibrate(
+    model: Model, bins: object = None, grade: object = None, *, with_errors: bool = True
+) -> Plan[Calibrated]:
     sample = model.sample
+    if bins is not None and grade is not None:
+        raise InputError(
+            f"Calibration is by {option('grade')} or by {option('bins')}. Leave out one of them."
+        )
     yield from require_probabilities(sample, "Calibration")
-    (bands, expected), (fits, errors) = yield from together(
-        _banded(sample, bins), _fitted(model, with_errors)
+    (bands, expected), (fits, errors), (steps,), grades = yield from together(
+        _banded(sample, bins) if grade is None else known(([], np.empty(0))),
+        _fitted(model, with_errors),
+        bands_of(sample, Banding(isotonic_cuts(model.tally), [None])),
+        known([]) if grade is None else grade_rows(sample, grade),
     )
-    return Calibrated(model, bands, expected, fits, errors)
+    return Calibrated(model, bands, expected, fits, errors, steps, grades)
 
 
 def _fitted(model: Model, with_errors: bool) -> Plan[tuple[Fits, dict[str, float] | None]]:

@@ -1,4 +1,4 @@
-"""The calibration metrics: two losses, and regressions of the outcome on the log-odds."""
+"""The calibration metrics: two losses, regressions on the log-odds, and observed over expected."""
 
 from __future__ import annotations
 
@@ -28,11 +28,17 @@ NO_FIT = Fit(np.full(2, np.nan), np.full((2, 2), np.nan))
 
 
 class Fits(NamedTuple):
-    """The mean losses, the best line, and the best line of slope 1."""
+    """The mean losses, the best line, the best line of slope 1, and the positives' totals."""
 
     losses: Floats
     line: Fit
     shift: Fit
+    observed: float
+    expected: float
+
+    @property
+    def oe_ratio(self) -> float:
+        return self.observed / self.expected if self.expected else np.inf
 
 
 _ANY = (-np.inf, np.inf)
@@ -46,6 +52,7 @@ CALIBRATION = {
     "in_the_large": DeclaredMetric(
         lambda fits: fits.shift.parameters[0], "sandwich", _ANY, None, style="coefficient"
     ),
+    "oe_ratio": DeclaredMetric(lambda fits: fits.oe_ratio, "sandwich", (0.0, np.inf), None),
 }
 
 

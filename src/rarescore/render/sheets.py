@@ -88,8 +88,7 @@ class Sheets:
             if need is None:
                 text = cell.text if cell.is_number else str(cell.value)
                 text = "" if cell.value is None or cell.value != cell.value else text
-                aside = {"italic": True, "indent": 2} if cell.style == "aside" else {}
-                self.write_text(sheet, row, column, text, **look | aside)
+                self.write_text(sheet, row, column, text, **look | _text_look(cell))
             else:
                 number = to_float(cell.value)
                 decimals = need if cell.style == "threshold" else max(need, shared[cell.style])
@@ -98,6 +97,12 @@ class Sheets:
                 text = f"{number:,.{min(decimals, _EXCEL_DIGITS + 5)}f}%"
             width = max(width, cell_len(text))
         return width
+
+
+def _text_look(cell: Cell) -> dict[str, Any]:
+    if cell.colours:
+        return {"bold": True, "font_color": cell.colours[0], "bg_color": cell.colours[1]}
+    return {"italic": True, "indent": 2} if cell.style == "aside" else {}
 
 
 def _limit(cell: Cell, side: int) -> Cell:

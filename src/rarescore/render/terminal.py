@@ -141,6 +141,8 @@ def _column(heading: str, cells: Sequence[Cell], tight: bool) -> list[Text]:
 def _cell_text(cell: Cell, text: str) -> Text:
     if cell.style == "aside":
         return Text(" " + text, "dim")
+    if cell.colours:
+        return Text(text, " on ".join(cell.colours))
     return Text(text, "bold red" if cell.style == "alarm" else "")
 
 

@@ -19,23 +19,30 @@ from rarescore.uncertainty.interval import Interval
 
 _KEYS_BY_STYLE = {
     "count": "tp fp fn tn flagged rows positives support n_positive n_negative rank count "
-    "reference_rows current_rows mean_flagged most_flagged",
+    "reference_rows current_rows mean_flagged most_flagged expected_positives",
     "share": "prevalence rate cumulative_share capture reference_share current_share "
-    "overflow_share",
+    "overflow_share mean_probability observed_rate",
     "ratio": "cumulative_lift statistic",
     "score": "score_min score_max lower upper",
     "signed": "difference",
-    "p": "p_value p_adjusted",
-    "text": "label model segment first second better requirement band bin note",
+    "p": "p_value p_adjusted p_binomial p_jeffreys",
+    "text": "label model segment first second better requirement band bin note grade",
 }
 _STYLES = {key: style for style, keys in _KEYS_BY_STYLE.items() for key in keys.split()}
 _STYLES |= {name: metric.style for name, metric in METRICS.items()}
 _ROWS_AT_EACH_END = 10
+# The ink and the ground of each traffic light.
+LIGHTS = {
+    "green": ("#14532d", "#d3f0dc"),
+    "amber": ("#663c00", "#ffe19a"),
+    "red": ("#ffffff", "#b42318"),
+}
 
 
 class Cell(NamedTuple):
     """Styles are the numeric ones of `formats`, "text", "alarm" (text to stand out), "aside" (the
-    label of a row that belongs to the row above) and "threshold" (a number already written)."""
+    label of a row that belongs to the row above) and "threshold" (a number already written). A word
+    in one of the styles of `LIGHTS` is shown in that colour, where an output has colours."""
 
     value: Any
     style: str = "text"
@@ -44,6 +51,10 @@ class Cell(NamedTuple):
     @property
     def is_number(self) -> bool:
         return self.style == "threshold" or is_numeric(self.style)
+
+    @property
+    def colours(self) -> tuple[str, str] | None:
+        return LIGHTS.get(self.style)
 
     @property
     def text(self) -> str:
@@ -146,6 +157,6 @@ def _plain_style(key: str, value: object) -> str:
     if key.startswith("threshold"):
         return "threshold"
     style = _STYLES.get(key, "text")
-    if style != "text" or key in ("segment", "label"):
+    if style != "text" or key in ("segment", "label", "grade"):
         return style
     return "count" if isinstance(value, Integral) else "figure"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from numbers import Real
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -29,10 +30,15 @@ def _value(name: str, doc: str) -> Any:
     return property(lambda self: self.analysis.value(name), doc=doc)
 
 
+def _part(name: str, doc: str) -> Any:
+    return property(attrgetter(f"analysis.parts.{name}"), doc=doc)
+
+
 class Calibration(Result[Calibrated]):
     """From `Evaluation.calibration`. Perfect probabilities have intercept 0 and slope 1.
 
     The fitted values are NaN where no finite fit exists, as when the classes separate perfectly.
+    `brier` is `miscalibration - discrimination + uncertainty`.
     """
 
     brier: float = _value("brier", "The mean squared error of the probabilities.")
@@ -40,10 +46,32 @@ class Calibration(Result[Calibrated]):
     intercept: float = _value("intercept", "Of the outcome on the log-odds, fitted with the slope.")
     slope: float = _value("slope", "Under 1, the probabilities are too extreme.")
     in_the_large: float = _value("in_the_large", "The intercept with the slope held at 1.")
+    oe_ratio: float = _value("oe_ratio", "The positives observed, over the probabilities' sum.")
+    miscalibration: float = _part("miscalibration", "What `curve` takes off the Brier score.")
+    discrimination: float = _part("discrimination", "How far `curve` beats one rate for all.")
+    uncertainty: float = _part("uncertainty", "The Brier score of the prevalence for every row.")
+
+    @property
+    def curve(self) -> Table:
+        """Calibration without bins: the steps of the isotonic fit, lowest scores first.
+
+        Each has `score_min`, `score_max`, `rows`, `positives` and the rate `observed`.
+        `observed_low` and `observed_high` are a pointwise 95% band for the true rate at a score.
+
+        Example:
+            >>> ev.calibration().curve["observed"].tolist()
+            [0.0, 0.5, 1.0]
+        """
+        return Table.of_rows(self.analysis.curve)
 
     @property
     def table(self) -> Table:
-        """Observed against expected, lowest scores first."""
+        """Observed against expected, lowest scores first.
+
+        By grade, it adds `grade`, `expected_positives`, the one-sided `p_binomial` and
+        `p_jeffreys`, `p_adjusted` (the first of those, by Holm's method) and `light`. That is "red"
+        if `p_adjusted` is under 0.05, "amber" if only `p_binomial` is, and else "green".
+        """
         return Table.of_rows(self.analysis.bins)
 
     @property
@@ -53,11 +81,11 @@ class Calibration(Result[Calibrated]):
 
     def interval(
         self,
-        figure: Literal["brier", "log_loss", "intercept", "slope", "in_the_large"],
+        figure: Literal["brier", "log_loss", "intercept", "slope", "in_the_large", "oe_ratio"],
         *,
         level: float = 0.95,
     ) -> Interval:
-        """The interval of one of the five metrics, at confidence `level`."""
+        """The interval of one of the six metrics, at confidence `level`."""
         return self.analysis.interval(figure, level)
 
     def correct(self, scores: ArrayLike) -> Any:

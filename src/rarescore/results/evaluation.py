@@ -117,17 +117,27 @@ class Evaluation(RankingMethods, ThresholdMethods, BandMethods):
         """The same model where the positives are this share of the rows; None undoes it."""
         return Evaluation(Model.of(self.analysis.sample, self.analysis.provenance, prevalence))
 
-    def calibration(self, bins: Bins | None = None) -> Calibration:
-        """How well the scores serve as probabilities. `bins` are by default grades, or deciles.
+    def calibration(self, bins: Bins | None = None, *, grade: Column | None = None) -> Calibration:
+        """How well the scores serve as probabilities.
+
+        Args:
+            bins: The table's bands: a number, or their thresholds. By default they are deciles,
+                or each score if there are at most 25.
+            grade: Each row's rating grade, in place of `bins`. Each grade is then tested for a
+                probability that is too low. With weights or clusters it counts as fewer rows.
+
+        Returns:
+            The figures, the isotonic `curve` and the `table`.
 
         Raises:
-            InputError: The scores are not probabilities of the positive class.
+            InputError: The scores are not probabilities of the positive class, or there are over
+                1,000 grades.
 
         Example:
             >>> round(ev.calibration().brier, 4)
             0.1345
         """
-        return Calibration(run(calibrate(self.analysis, bins, with_errors=False)))
+        return Calibration(run(calibrate(self.analysis, bins, grade, with_errors=False)))
 
     def net_benefit(self, thresholds: Sequence[float] | None = None) -> Table:
         """Acting on the model at each risk threshold, beside treating everyone and no one.

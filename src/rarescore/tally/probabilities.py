@@ -29,11 +29,15 @@ def row_losses(sample: Sample, batch: Batch) -> Floats:
 
 @dataclass(frozen=True)
 class LossTotals(Question[Floats]):
+    """The weighted sums of the two losses, and of the probabilities."""
+
     is_kept = True
     negative_factor: float  # so that each prevalence keeps its own answer
 
     def of_batch(self, sample: Sample, batch: Batch) -> Floats:
-        return np.einsum("ij,j->i", row_losses(sample, batch), sample.weights(batch))
+        weights = sample.weights(batch)
+        expected = np.einsum("j,j->", batch[sample.score].astype(np.float64, copy=False), weights)
+        return np.append(np.einsum("ij,j->i", row_losses(sample, batch), weights), expected)
 
 
 @dataclass(frozen=True)

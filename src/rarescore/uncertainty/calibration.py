@@ -14,7 +14,7 @@ from rarescore.tally.influence import summed_squares
 from rarescore.tally.planner import Plan, Question, ask, together
 from rarescore.tally.probabilities import LogOdds, row_losses
 from rarescore.tally.sizes import sizes_of
-from rarescore.uncertainty.interval import Interval, tail_of
+from rarescore.uncertainty.interval import Interval, tail_of, widening
 
 # The variance, in rows, whose 95% margin is the exact Poisson limit where none was seen.
 _UNSEEN = (3.69 / 1.96) ** 2
@@ -50,11 +50,13 @@ def _influence(sample: Sample, fits: Fits, batch: Batch) -> Floats:
     odds = LogOdds.of(batch[sample.score], sample.positives(batch))
     residuals = odds.residuals(*fits.line.parameters)
     losses = row_losses(sample, batch) - np.nan_to_num(fits.losses, posinf=0)[:, None]
+    scaled = batch[sample.score].astype(np.float64) * ratio(1.0, fits.expected, undefined=0.0)
     return np.array(
         [
             *losses / sizes_of(sample).totals.sum(),
             *(residuals * (a + b * odds.values) for a, b in fits.line.inverse_information),
             odds.residuals(*fits.shift.parameters) * fits.shift.inverse_information[0, 0],
+            odds.positive / fits.observed - scaled,  # of the logarithm of observed over expected
         ]
     )
 
@@ -89,6 +91,8 @@ def calibration_interval(
 ) -> Interval:
     from scipy.special import stdtrit
 
+    if name == "oe_ratio":
+        return _ratio_interval(sample, value, error, level)
     sizes = sizes_of(sample)
     margin = -stdtrit(max(min(sizes.evidence.min() - 1, sizes.freedom), 1), tail_of(level)) * error
     least, most = CALIBRATION[name].range
@@ -97,3 +101,17 @@ def calibration_interval(
     # A loss is positive and skewed, so its limits are set on the log scale.
     factor = np.exp(min(margin / value, 50))
     return Interval.around(value, value / factor, min(value * factor, most), level, "sandwich")
+
+
+def _ratio_interval(sample: Sample, value: float, error: float, level: float) -> Interval:
+    """Exact Poisson limits, for the count whose relative `error` is that of the ratio."""
+    from scipy.special import gammaincinv
+
+    if value == np.inf:
+        return Interval(value, np.nan, np.nan, level, "sandwich")
+    sizes, tail = sizes_of(sample), tail_of(level)
+    # A sharp model may have made no mistake yet, so one more is counted.
+    unseen = sizes.effective_units.min() ** -2
+    count = 1 / ((error**2 + unseen) * widening(sizes.freedom, tail))
+    low, high = value * gammaincinv([count, count + 1], [tail, 1 - tail]) / count
+    return Interval.around(value, low, high, level, "sandwich")
