@@ -26,9 +26,11 @@ def batches(count, dtype, seed):
 
     random = np.random.default_rng(seed)
     for _ in range(count):
-        masks = torch.from_numpy(random.random(SHAPE, np.float32) < PREVALENCE).long()
-        logits = torch.from_numpy(random.standard_normal(SHAPE, np.float32)) * 1.5 + 4 * masks - 4
-        yield masks, logits.sigmoid()[:, None].to(getattr(torch, dtype))
+        # Made in NumPy: PyTorch's threads spin after their work, which would count as CPU time.
+        masks = random.random(SHAPE, np.float32) < PREVALENCE
+        logits = 1.5 * random.standard_normal(SHAPE, np.float32) - np.float32(4) * ~masks
+        scores = torch.from_numpy(1 / (1 + np.exp(-logits[:, None])))
+        yield torch.from_numpy(masks.astype(np.int64)), scores.to(getattr(torch, dtype))
 
 
 def ours():
