@@ -10,54 +10,85 @@ from typing import Any
 
 import numpy as np
 
-from rarescore.analysis.evaluation import prices
+from rarescore.analysis.cutoffs import (
+    are_yes_or_no,
+    at_the_rule,
+    at_the_thresholds,
+    joint,
+    point_contrast,
+    stated_points,
+)
 from rarescore.analysis.findings import about_dropped_rows, about_signal, about_size
+from rarescore.analysis.margins import MarginTest, about_margins, checked_margins, margin_tests
 from rarescore.analysis.model import METHODS, Model, check_method
 from rarescore.analysis.pairs import PairTest, pair_tests, ranks_of
 from rarescore.analysis.point import OperatingPoint, chosen_points
-from rarescore.analysis.standings import MOST_NAMES, rivals_of, standings
-from rarescore.analysis.statements import Alarm, Finding, Statement, alarms, say
+from rarescore.analysis.standings import MOST_NAMES, standings
+from rarescore.analysis.statements import Alarm, Finding, Statement, alarms
+from rarescore.analysis.swaps import Swaps, swaps_of
 from rarescore.errors import InputError, option, quoted
 from rarescore.measures.declared import METRICS
 from rarescore.measures.ranking import COMPARED, HEADLINE
-from rarescore.tally.flagging import cells_at
-from rarescore.tally.influence import Influence
+from rarescore.options import checked_share
 from rarescore.tally.planner import run
+from rarescore.tally.spread import Spread
 from rarescore.uncertainty import differences
-from rarescore.uncertainty.differences import Difference
+from rarescore.uncertainty.differences import Contrast, Difference
+from rarescore.uncertainty.margins import at_margin
+from rarescore.uncertainty.paired_rates import RIGHT, paired_rate_test
 
 _METHOD = "influence-t"
 _DRAWS = 1000, 0
 # What is compared at each model's own operating point.
-AT_A_POINT = ("recall", "cost")
+AT_A_POINT = ("recall", "specificity", "cost")
 
 
 @dataclass(frozen=True, eq=False)
 class Rivals:
-    """`metric` is the primary one, and `points` are the models' under one rule, if one is given."""
+    """`metric` is the primary one, and `points` are the models' under one rule, if one is given.
+
+    `margin` is one of non-inferiority, or several by metric. `approval` asks for swap sets.
+    """
 
     models: Mapping[Any, Model]
     metric: str | None = None
     baseline: Any = None
     method: str | None = None
     points: Mapping[Any, OperatingPoint] = field(default_factory=dict)
+    margin: Any = None
+    approval: float | None = None
+    _joints: dict[Any, Spread] = field(default_factory=dict, init=False)
 
-    def under(self, **rule: Any) -> Rivals:
-        """With each model's point under the keywords of `choose`, if any is given."""
-        if any(value is not None for value in rule.values()):
-            return replace(self, points=chosen_points(self.models, **rule)).checked()
-        return self.checked()
+    def under(
+        self, threshold: Any = None, margin: Any = None, approval: Any = None, **rule: Any
+    ) -> Rivals:
+        """With each model's point at its threshold or under the keywords of `choose`, if given."""
+        terms = {"margin": margin, "approval": approval}
+        changes = {name: value for name, value in terms.items() if value is not None}
+        rule = {name: value for name, value in rule.items() if value is not None}
+        if threshold is not None:
+            changes["points"] = stated_points(self.models, threshold, rule)
+        elif rule:
+            changes["points"] = chosen_points(self.models, **rule)
+        elif self.metric in RIGHT and not self.points and are_yes_or_no(self.models):
+            changes["points"] = stated_points(self.models, {}, rule)
+        return (replace(self, **changes) if changes else self).checked()
 
     def checked(self) -> Rivals:
         if self.metric in AT_A_POINT:
             if self.metric not in self._at_points or self.method is not None:
-                needs = option("max_flagged") if self.metric == "recall" else "the two costs"
+                needs = {
+                    "recall": f"{option('max_flagged')} or {option('threshold')}",
+                    "specificity": option("threshold"),
+                    "cost": "the two costs",
+                }[self.metric]
                 raise InputError(f"A test of {self.metric} needs {needs}, and takes no method.")
         elif self.metric not in (None, *HEADLINE):
             known = ", ".join([*HEADLINE, *AT_A_POINT])
             raise InputError(f"There is no metric {quoted(self.metric)}. Choose from {known}.")
         else:
             check_method(self.metric or "roc_auc", self.method)
+        _ = self.margins, self.approval is None or checked_share("approval", self.approval)
         return self
 
     @property
@@ -100,53 +131,117 @@ class Rivals:
             list(self.ranked), partial(self.differences, metrics=metrics), self.baseline
         )
 
-    def differences(
-        self, first: Any, second: Any, metrics: Sequence[str], level: float = 0.95, *draws: int
-    ) -> dict[str, Difference]:
+    @property
+    def is_at_thresholds(self) -> bool:
+        """Whether the user stated each model's threshold."""
+        return any(point.choice.rule == "threshold" for point in self.points.values())
+
+    @property
+    def challenges(self) -> list[tuple[Any, Any]]:
+        """Each model against the baseline or, without one, the first given against each other."""
+        first, *others = self.models
+        if self.baseline is None:
+            return [(first, other) for other in others]
+        return [(name, self.baseline) for name in self.models if name != self.baseline]
+
+    @cached_property
+    def margins(self) -> dict[str, float]:
+        at_points = [name for name in self._at_points if name != "cost"]
+        usual = [self.metric] if self.metric else at_points
+        return checked_margins(self.margin, usual, [*HEADLINE, *at_points])
+
+    @cached_property
+    def margin_tests(self) -> list[MarginTest]:
+        return margin_tests(self.challenges, self.margins, self.difference)
+
+    @cached_property
+    def swaps(self) -> list[Swaps]:
+        return (
+            [] if self.approval is None else swaps_of(self.models, self.challenges, self.approval)
+        )
+
+    def joint(self, first: Any, second: Any) -> Spread:
+        """The four cells of two models' points."""
+        if (first, second) not in self._joints:
+            self._joints[first, second] = run(joint(self.points[first], self.points[second]))
+        return self._joints[first, second]
+
+    def differences(self, first: Any, second: Any, metrics: Sequence[str]) -> dict[str, Difference]:
+        """The usual tests of ranking share one pass."""
+        shared = self._contrasts(first, second, metrics)
+        return {name: self.difference(first, second, name, known=shared) for name in metrics}
+
+    def difference(
+        self,
+        first: Any,
+        second: Any,
+        metric: str,
+        margin: float | None = None,
+        level: float = 0.95,
+        draws: tuple[int, int] = _DRAWS,
+        known: Mapping[str, Contrast] | None = None,
+    ) -> Difference:
         """`draws` are a bootstrap's resamples and seed."""
         one, other = self.models[first].sample, self.models[second].sample
-        scales = {name: "roc_auc" if name == "gini" else name for name in metrics}
-        wanted = [name for name in dict.fromkeys(scales.values()) if name not in AT_A_POINT]
-        usual = [name for name in wanted if name not in METHODS.get(self.method, ())]
-        contrasts = differences.ranking_contrasts(one, other, usual) if usual else {}
+        if metric == "gini":
+            half = margin and margin / 2
+            return self.difference(first, second, "roc_auc", half, level, draws, known).times(2)
+        if metric in RIGHT and self.is_at_thresholds:
+            return paired_rate_test(self.joint(first, second), metric, level, margin)
+        method = self.method if self.method and metric in METHODS[self.method] else _METHOD
+        if metric in AT_A_POINT:
+            contrast = point_contrast(self.points[first], self.points[second], metric)
+        elif method == "delong":
+            contrast = differences.paired_delong(one, other)
+        elif method == "bootstrap":
+            contrast = differences.paired_bootstrap(one, other, metric, *draws)
+        else:
+            contrast = (known or self._contrasts(first, second, [metric]))[metric]
+        found = contrast.test(
+            level, method, np.inf if metric == "cost" or method == "delong" else 1
+        )
+        if margin is None:
+            return found
+        return at_margin(found, margin, contrast.statistic(-margin), contrast.freedom)
 
-        def test(name: str) -> Difference:
-            if name in contrasts:
-                return contrasts[name].test(level, _METHOD)
-            if name in AT_A_POINT:
-                return _point_test(self.points[first], self.points[second], name, level)
-            if self.method == "delong":
-                return differences.paired_delong(one, other, level)
-            return differences.paired_bootstrap(one, other, name, level, *(draws or _DRAWS))
-
-        found = {name: test(name) for name in dict.fromkeys(scales.values())}
-        return {
-            name: found[scale].times(2) if name == "gini" else found[name]
-            for name, scale in scales.items()
-        }
+    def _contrasts(self, first: Any, second: Any, metrics: Sequence[str]) -> dict[str, Contrast]:
+        scales = dict.fromkeys("roc_auc" if name == "gini" else name for name in metrics)
+        usual = [n for n in scales if n not in (*AT_A_POINT, *METHODS.get(self.method, ()))]
+        one, other = self.models[first].sample, self.models[second].sample
+        return differences.ranking_contrasts(one, other, usual) if usual else {}
 
     def against_baseline(self, name: Any) -> dict[str, Difference]:
         """On every metric, whichever is the primary one."""
         return self.differences(name, self.baseline, [*HEADLINE, *self._at_points])
 
-    def verdict(self) -> Iterator[Statement]:
+    def verdict(self) -> list[Statement]:
+        said = [*self._about_signal(), *about_margins(self.margin_tests)]
+        tests, at_thresholds = self.tests, []
+        points = {name: self.points[name] for name in self.ranked if name in self.points}
+        if self.is_at_thresholds:
+            at_thresholds += at_the_thresholds(points)
+        elif self.metric is None and self.baseline is None:
+            said += at_the_rule(points, tests)
+            tests = [test for test in tests if test.metric in COMPARED]
+        values = {name: self._value(name, self.ordered_by) for name in self.ranked}
+        said += standings(values, self.ordered_by, tests, len(self.tests), self.baseline)
+        said += at_thresholds
+        said += (each for swaps in self.swaps[:MOST_NAMES] for each in swaps.verdict())
+        return sorted(said, key=lambda each: not isinstance(each, Alarm))
+
+    def _about_signal(self) -> Iterator[Statement]:
         subject = next(name for name in self.ranked if name != self.baseline)
         for name, model in self.ranked.items():
             for finding in about_signal(model):
                 if name in (subject, self.baseline) or finding.code == "perfect_separation":
                     yield Alarm("join.label", {"label": name, "text": alarms([finding])[0]})
-        tests = self.tests
-        if self.metric is None and self.baseline is None:
-            yield from self._at_the_rule()
-            tests = [test for test in tests if test.metric in COMPARED]
-        values = {name: self._value(name, self.ordered_by) for name in self.ranked}
-        yield from standings(values, self.ordered_by, tests, len(self.tests), self.baseline)
 
     @property
     def _at_points(self) -> list[str]:
-        """Recall is compared under a budget, and cost where there are costs."""
+        """Recall is compared under a budget, both rates at thresholds, and cost under costs."""
         point = next(iter(self.points.values()), None)
-        has = point and point.choice.rule == "max_flagged", point and point.costs
+        is_stated, is_budget = self.is_at_thresholds, point and point.choice.rule == "max_flagged"
+        has = is_stated or is_budget, is_stated, point and point.costs
         return [name for name, is_there in zip(AT_A_POINT, has, strict=True) if is_there]
 
     def _value(self, name: Any, metric: str) -> float:
@@ -162,40 +257,3 @@ class Rivals:
         sign = 1 if METRICS[self.ordered_by].better == "higher" else -1
         value = sign * self._value(name, self.ordered_by)
         return (value,) if self.metric else (value, self._value(name, "roc_auc"))
-
-    def _at_the_rule(self) -> Iterator[Statement]:
-        """Which model does best by what the user asked for: cost, and recall within a budget."""
-        for metric, pick in ("cost", min), ("recall", max):
-            if own := [test for test in self.tests if test.metric == metric]:
-                best = pick(self.ranked, key=lambda name: self._value(name, metric))
-                point, others = self.points[best], [name for name in self.ranked if name != best]
-                priced = point.costs and prices(point.costs)
-                yield say(
-                    f"verdict.best_{metric}", model=best, value=point.value(metric), prices=priced
-                )
-                beaten = rivals_of(own, best, others, won=True)
-                level = [name for name in others if name not in beaten]
-                code = "lead_clear" if not level else "lead_partly" if beaten else "lead_unclear"
-                yield say(f"verdict.{code}", others=level[:MOST_NAMES], count=len(beaten))
-
-
-def _point_test(
-    one: OperatingPoint, other: OperatingPoint, metric: str, level: float
-) -> Difference:
-    gap = one.value(metric) - other.value(metric)
-    if metric == "cost":
-        contrast = differences.cost_contrast(_cost_influence(one), _cost_influence(other), gap)
-        return contrast.test(level, _METHOD, bound=np.inf)
-    periods = one.choice.periods
-    budget = one.choice.settings["target"] * (periods.count if periods else 1)
-    contrast = differences.recall_contrast(one.model.sample, other.model.sample, budget, gap)
-    return contrast.test(level, _METHOD)
-
-
-def _cost_influence(point: OperatingPoint) -> Influence:
-    cut, costs = point.choice.cut, point.costs
-    assert costs is not None
-    assert point.priced_totals is not None
-    flagged, passed = (costs.prices.fp, 0.0), (0.0, costs.prices.fn)
-    table = np.array([[passed] if cut is None else [flagged, flagged, passed]])
-    return Influence(costs.sample, cells_at(costs.sample, cut, point.priced_totals), table)

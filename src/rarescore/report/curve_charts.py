@@ -28,7 +28,7 @@ from rarescore.report.writer import Writer
 
 # Under this average precision, a linear axis would press the whole curve onto the floor.
 _LOG_PRECISION_BELOW = 0.05
-_MOST_BANDS = 3
+_MOST_BANDS = _MOST_NAMED_MARKS = 3
 _LOG_GRID = np.r_[0, np.geomspace(1e-8, 1, 161)]
 
 
@@ -121,6 +121,8 @@ def _annotated(write: Writer, items: Named, place: int, line: Line, *rates: str)
             each.mark and each.mark.point.threshold == mark.point.threshold for _, each in items
         ):
             label = mark_label(write, mark)
+        elif write.field.publishes and len(items) <= _MOST_NAMED_MARKS:  # a figure stands alone
+            label = write.named(name, mark_label(write, mark))
         x, y = map(mark.point.value, rates)
         marks.append(markers(x, y, label, INK if len(items) == 1 and not name else line.colour))
     return marks

@@ -9,77 +9,29 @@ from typing import Any
 
 from rarescore.analysis.calibration import Calibrated
 from rarescore.analysis.classes import AVERAGED, Classes
-from rarescore.analysis.comparison import Rivals
 from rarescore.analysis.demo import Experiment
 from rarescore.analysis.findings import about_signal
 from rarescore.analysis.model import Model
-from rarescore.analysis.point import OperatingPoint, leading_point, summarize_point
+from rarescore.analysis.point import OperatingPoint, leading_point
 from rarescore.analysis.segments import Segmentation
 from rarescore.analysis.stability import Drift
 from rarescore.analysis.statements import alarms, say
 from rarescore.report.charts import COLOURS, Plot
 from rarescore.report.confusion import Matrix, confusion_chart, matrix_at
-from rarescore.report.interval_charts import Estimates, estimates_chart
 from rarescore.report.model_outline import model_plots, model_report, stops_at
 from rarescore.report.report import Outline, Report, Scope, Section
 from rarescore.report.sections.calibration import CalibrationSection
 from rarescore.report.sections.classes import AveragesSection, ClassesSection, PredictionsSection
 from rarescore.report.sections.curves import CurvesSection, overlaid, three_curves
 from rarescore.report.sections.demo import AtHalfSection, LessonSection
-from rarescore.report.sections.differences import DifferencesSection
 from rarescore.report.sections.explorer import ExplorerSection
-from rarescore.report.sections.models import AgainstBaselineSection, ModelsSection
-from rarescore.report.sections.points import ModelPointsSection
 from rarescore.report.sections.segments import SegmentsSection
-from rarescore.report.sections.source import SourceSection, grades_of, scales_of, selection
+from rarescore.report.sections.source import SourceSection, grades_of, selection
 from rarescore.report.sections.stability import PsiSection, StabilitySection
 from rarescore.tally.planner import run
 
 # More curves than this on one chart cannot be told apart.
-_MOST_DRAWN = len(COLOURS)
-
-
-def comparison_outline(rivals: Rivals) -> Outline:
-    own, baseline = rivals.points, rivals.baseline
-    points = {name: leading_point(model, own.get(name)) for name, model in rivals.ranked.items()}
-    first_drawn = sorted(points, key=lambda name: name != baseline)[:_MOST_DRAWN]
-    drawn = {name: point for name, point in points.items() if name in first_drawn}
-    (name, best), *_ = points.items()
-    named = say(f"metric.{rivals.ordered_by}")
-    differences = cache(lambda: DifferencesSection(rivals.tests))
-
-    def report(scope: Scope) -> Report:
-        each = {n: model_report(points[n], "evaluation", {}, Scope.SUMMARY) for n in rivals.models}
-        members = {n: report for n, report in each.items() if n != baseline}
-        if baseline is not None:
-            members = {
-                n: replace(report, sections=[*report.sections, AgainstBaselineSection(rivals, n)])
-                for n, report in members.items()
-            }
-        summaries = {name: run(summarize_point(point)) for name, point in points.items()}
-        source = SourceSection.of(best.model, rivals.findings, scores=list(rivals.models))
-        source = replace(source, values={**source.values, **scales_of(rivals.models)})
-        first = [source, ModelsSection(rivals, each | members), differences()]
-        last = [ModelPointsSection(summaries, is_asked_for=bool(own))]
-        curves = run(three_curves(drawn if scope else {}))
-        charts = [
-            CurvesSection(curves, len(points), say("page.best_curves", metric=named)),
-            *_explorer(best, curves, scope, name),
-        ]
-        metric = rivals.ordered_by
-        ranks = Plot(estimates_chart, [(None, Estimates(rivals.rows, "model", metric))])
-        gaps = differences().plot(metric if len(points) > 3 else rivals.metric)
-        verdict = tuple(rivals.verdict())
-        order = [*last, *charts] if own else [*charts, *last]
-        sections = [*first, *last], [*first, *order]
-        overview = [curves[:2], [ranks, gaps]]
-        return Report(
-            "comparison", verdict, *sections, paths, overview, curves, members, curves[:1]
-        )
-
-    paths = best.model.provenance.paths
-    plots = {"differences": lambda: differences().plot(rivals.metric), **model_plots(lambda: drawn)}
-    return Outline(report, plots, paths)
+MOST_DRAWN = len(COLOURS)
 
 
 def segments_outline(parts: Segmentation) -> Outline:
@@ -204,7 +156,7 @@ def demo_outline(experiment: Experiment) -> Outline:
         charts = [
             CurvesSection(first + gaps, remark=say("page.stepped_roc")),
             at_half,
-            *_explorer(experiment.original, curves, scope),
+            *explorer_of(experiment.original, curves, scope),
         ]
         return Report(
             "demo", verdict, [*top, at_half], top + charts, (), [first, matrices + gaps], curves
@@ -213,7 +165,7 @@ def demo_outline(experiment: Experiment) -> Outline:
     return Outline(report, model_plots(lambda: named), ())
 
 
-def _explorer(
+def explorer_of(
     point: OperatingPoint, curves: Sequence[Plot], scope: Scope, name: Any = None
 ) -> list[Section]:
     return (
@@ -225,5 +177,5 @@ def _worst(
     models: Mapping[Any, Model], urgent: Sequence[Any], threshold: Any = None
 ) -> dict[Any, OperatingPoint]:
     """The points of those most worth drawing, in their own order."""
-    drawn = [name for name in urgent if name in models][:_MOST_DRAWN]
+    drawn = [name for name in urgent if name in models][:MOST_DRAWN]
     return {name: leading_point(models[name], threshold) for name in models if name in drawn}

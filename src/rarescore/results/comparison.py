@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Literal, Unpack
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, Unpack
 
 from rarescore.analysis.comparison import AT_A_POINT, Rivals
 from rarescore.analysis.model import METHODS, Model
+from rarescore.analysis.swaps import swaps_of
 from rarescore.errors import InputError, option
 from rarescore.inputs.admission import admit, for_each, named_columns
 from rarescore.report.language import Words
@@ -26,6 +27,7 @@ from rarescore.results.keywords import (
     Rule,
 )
 from rarescore.results.result import ResultByName, name_among
+from rarescore.results.swap_set import SwapSet
 from rarescore.results.table import Table
 from rarescore.uncertainty.differences import Difference
 
@@ -33,6 +35,8 @@ if TYPE_CHECKING:
     from rarescore.report.report import Outline
 
 MOST_MODELS = 100
+Metric: TypeAlias = RankingMetric | Literal["recall", "specificity", "cost"]
+Thresholds: TypeAlias = float | str | Mapping[Any, float | str]
 
 
 def compare(
@@ -40,9 +44,12 @@ def compare(
     y_scores: Mapping[Any, Column] | Sequence[str] | DataFrame,
     *,
     data: Data | None = None,
-    metric: RankingMetric | Literal["recall", "cost"] | None = None,
+    metric: Metric | None = None,
     baseline: Hashable = None,
     method: Method | None = None,
+    threshold: Thresholds | None = None,
+    margin: float | Mapping[str, float] | None = None,
+    approval: float | None = None,
     pos_label: Hashable = None,
     neg_label: Hashable = None,
     other_labels: OtherLabels = "error",
@@ -63,6 +70,10 @@ def compare(
             Unset, they are tested on ROC AUC, average precision and K-S.
         baseline: The model to beat. Each other one is then tested against it alone.
         method: "delong" or "bootstrap" in place of the default test, for the metrics that it fits.
+        threshold: One for all the models, or a dict by name. It adds "recall" and "specificity".
+        margin: Of non-inferiority: on the primary metric, else on those two, or a dict by metric.
+            Each model is held to the baseline or, without one, the first to each of the others.
+        approval: The approval rate at which to give the swap sets of those same pairs.
         direction, order: One for all the models, or a dict for those that it names.
         missing: Under "drop", a row that any model lacks is dropped for all.
         **rule: As in `Evaluation.choose`. A budget adds "recall", and costs add "cost".
@@ -96,7 +107,7 @@ def compare(
     )  # fmt: skip
     models = (Model.of(sample, admitted.provenance, prevalence) for sample in admitted.samples)
     rivals = Rivals(dict(zip(columns, models, strict=True)), metric, baseline, method)
-    return Comparison(rivals.under(**rule), Evaluation)
+    return Comparison(rivals.under(threshold, margin, approval, **rule), Evaluation)
 
 
 class Comparison(ResultByName[Rivals, Evaluation]):
@@ -120,9 +131,11 @@ class Comparison(ResultByName[Rivals, Evaluation]):
         self,
         first: Hashable,
         second: Hashable,
-        metric: RankingMetric | Literal["recall", "cost"] | None = None,
+        metric: Metric | None = None,
         method: Method | None = None,
         *,
+        threshold: Thresholds | None = None,
+        margin: float | None = None,
         level: float = 0.95,
         resamples: int = 1000,
         seed: int = 0,
@@ -132,36 +145,75 @@ class Comparison(ResultByName[Rivals, Evaluation]):
 
         Args:
             metric: By default the primary one, or else ROC AUC.
+            threshold: For "recall" and "specificity": one for both models, or a dict by name.
+                A yes/no test needs none. The test is McNemar's, and the interval Tango's.
+            margin: How much worse the first may be. `p_value` is then one-sided, and
+                `non_inferior` says whether the interval lies above `-margin`.
             method, level, resamples, seed: As in `Evaluation.interval`.
             **rule: As in `Evaluation.choose`: a budget for "recall", and costs for "cost".
 
+        Returns:
+            The difference, with its interval and test.
+
         Raises:
             InputError: A model is unknown, or the method or rule does not fit the metric.
+
+        Example:
+            >>> models = compare([1, 1, 1, 0], {"a": [0.9, 0.8, 0.6, 0.1], "b": [5, 4, 2, 1]})
+            >>> found = models.test("a", "b", "recall", threshold={"a": 0.5, "b": 3}, margin=0.05)
+            >>> round(found.difference, 3), found.non_inferior
+            (0.333, False)
         """
         own = self.analysis
         names = [name_among(name, own.models) for name in (first, second)]
         name = metric or own.metric or "roc_auc"
         if rule and name not in AT_A_POINT:
             raise InputError(f'{option(min(rule))} goes with the metric "recall" or "cost".')
+        if threshold is not None and name not in AT_A_POINT:
+            raise InputError(f'{option("threshold")} goes with "recall" or "specificity".')
+        if isinstance(threshold, Mapping):
+            given = {name_among(each, own.models): value for each, value in threshold.items()}
+            threshold = {each: given[each] for each in names if each in given}
         how = method or (own.method if name in METHODS.get(own.method, ()) else None)
-        pair = replace(
-            own, models={each: own.models[each] for each in names}, metric=name, method=how
-        )
-        return pair.under(**rule).differences(names[0], names[1], [name], level, resamples, seed)[
-            name
-        ]
+        models = {each: own.models[each] for each in names}
+        pair = replace(own, models=models, metric=name, method=how, margin=margin)
+        pair = pair.under(threshold, **rule)
+        allowed = pair.margins.get(name)
+        return pair.difference(names[0], names[1], name, allowed, level, (resamples, seed))
 
-    def tests(self, **rule: Unpack[Rule]) -> Table:
+    def tests(self, *, threshold: Thresholds | None = None, **rule: Unpack[Rule]) -> Table:
         """The tests behind the verdict, with Holm's correction.
 
         They are of every pair, or of each model against the baseline, on the primary metric.
-        Without one they are on ROC AUC, average precision and K-S, and a budget or costs, as in
-        `Evaluation.choose`, add recall or cost.
+        Without one they are on ROC AUC, average precision and K-S. A `threshold` then adds recall
+        and specificity, and a budget or costs, as in `Evaluation.choose`, add recall or cost.
         """
-        return Table.of_rows(self.analysis.under(**rule).tests)
+        return Table.of_rows(self.analysis.under(threshold, **rule).tests)
 
-    def outline(self, **rule: Unpack[Rule]) -> Outline:
+    def swap_set(self, first: Hashable, second: Hashable, *, approval: float) -> SwapSet:
+        """Who is approved if the first model replaces the second, at one approval rate.
+
+        Args:
+            approval: The share of the rows that each model approves, safest first. Tied scores
+                are never split, so a model may have to approve more.
+
+        Returns:
+            The four groups with their bad rates, and a test between the two that change sides.
+
+        Raises:
+            InputError: A model is unknown, or `approval` is not between 0 and 1.
+
+        Example:
+            >>> models = compare([0, 1, 0, 1], {"old": [1, 2, 3, 4], "new": [1, 3, 2, 4]})
+            >>> models.swap_set("new", "old", approval=0.5).table()["positives"].tolist()
+            [0, 0, 1, 1]
+        """
+        models = self.analysis.models
+        pair = name_among(first, models), name_among(second, models)
+        return SwapSet(swaps_of(models, [pair], approval)[0])
+
+    def outline(self, calibration: Any = None, **terms: Any) -> Outline:
         """What this result can show."""
-        from rarescore.report.outlines import comparison_outline
+        from rarescore.report.comparison_outline import comparison_outline
 
-        return comparison_outline(self.analysis.under(**rule))
+        return comparison_outline(self.analysis.under(**terms), calibration)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -20,8 +20,7 @@ from rarescore.tally.sizes import Sizes, sizes_of
 from rarescore.tally.tally import Cells
 from rarescore.uncertainty import ranking
 from rarescore.uncertainty.bootstrap import replicated
-from rarescore.uncertainty.interval import tail_of
-from rarescore.uncertainty.ranking import Estimate
+from rarescore.uncertainty.interval import Interval, tail_of
 
 # Two models may agree on every positive seen and still differ on the next. Each test adds the
 # variance of this fraction of one positive on which they do.
@@ -55,6 +54,11 @@ class Difference:
             f"to {self.high:+.4g}), p = {self.p_value:.3g}, {self.method}"
         )
 
+    @property
+    def interval(self) -> Interval:
+        """The difference and its limits alone."""
+        return Interval(self.difference, self.low, self.high, self.level, self.method)
+
     def times(self, factor: float) -> Difference:
         """The same test on a scale that is `factor` times as large."""
         return replace(
@@ -65,6 +69,15 @@ class Difference:
         )
 
 
+def student(freedom: float, level: float, statistic: float) -> tuple[float, float]:
+    """How many standard errors an interval reaches, and the chance beyond the statistic."""
+    from scipy.special import ndtr, ndtri, stdtr, stdtrit
+
+    if freedom == np.inf:
+        return float(-ndtri(tail_of(level))), float(ndtr(-abs(statistic)))
+    return float(-stdtrit(freedom, tail_of(level))), float(stdtr(freedom, -abs(statistic)))
+
+
 class Contrast(NamedTuple):
     """A difference and its variance, known to `freedom` degrees of freedom."""
 
@@ -72,20 +85,16 @@ class Contrast(NamedTuple):
     variance: float
     freedom: float
 
-    def test(self, level: float, method: str, bound: float = 1.0) -> Difference:
-        from scipy.special import ndtr, ndtri, stdtr, stdtrit
-
-        difference, error, tail = float(self.difference), self.variance**0.5, tail_of(level)
+    def statistic(self, against: float = 0.0) -> float:
+        gap = self.difference - against
         with np.errstate(divide="ignore"):
-            statistic = float(np.divide(difference, error)) if difference else 0.0
-        if self.freedom == np.inf:
-            reach, beyond = ndtri(tail), ndtr(-abs(statistic))
-        else:
-            reach, beyond = stdtrit(self.freedom, tail), stdtr(self.freedom, -abs(statistic))
-        low, high = np.clip([difference + reach * error, difference - reach * error], -bound, bound)
-        return Difference(
-            difference, float(low), float(high), statistic, float(2 * beyond), level, method
-        )
+            return float(np.divide(gap, self.variance**0.5)) if gap else 0.0
+
+    def test(self, level: float, method: str, bound: float = 1.0) -> Difference:
+        difference, error, statistic = float(self.difference), self.variance**0.5, self.statistic()
+        reach, beyond = student(self.freedom, level, statistic)
+        low, high = np.clip([difference - reach * error, difference + reach * error], -bound, bound)
+        return Difference(difference, float(low), float(high), statistic, 2 * beyond, level, method)
 
 
 def paired_contrasts(
@@ -165,25 +174,23 @@ def cost_contrast(first: Influence, second: Influence, difference: float) -> Con
     return Contrast(difference, variance, _freedom(evidence, sizes))
 
 
-def paired_delong(first: Sample, second: Sample, level: float) -> Difference:
+def paired_delong(first: Sample, second: Sample) -> Contrast:
     (variance,) = _variances_of_differences(
         *(_influence_on(each, ["roc_auc"]) for each in (first, second))
     )
     difference = roc_auc(tally_of(first)) - roc_auc(tally_of(second))
-    return Contrast(difference, variance, np.inf).test(level, "delong", bound=np.inf)
+    return Contrast(difference, variance, np.inf)
 
 
 def paired_bootstrap(
-    first: Sample, second: Sample, name: str, level: float, resamples: int, seed: int
-) -> Difference:
+    first: Sample, second: Sample, name: str, resamples: int, seed: int
+) -> Contrast:
     measure = RANKING[name].formula
     one, other = (
         replicated(each, measure, resamples, seed, paired=True) for each in (first, second)
     )
     difference = measure(tally_of(first)) - measure(tally_of(second))
-    return Contrast(difference, float(np.nanvar(one - other, ddof=1)), np.inf).test(
-        level, "bootstrap"
-    )
+    return Contrast(difference, float(np.nanvar(one - other, ddof=1)), np.inf)
 
 
 def correlation_through_clusters(first: Sample, second: Sample, name: str) -> float:
@@ -222,8 +229,17 @@ def independent_delong(
     return Contrast(difference, variance, freedom).test(level, "delong", bound=np.inf)
 
 
+class Limited(Protocol):
+    """A figure that can give its limits at any level."""
+
+    @property
+    def value(self) -> float: ...
+
+    def limits(self, tail: float) -> tuple[float, float]: ...
+
+
 def independent(
-    first: Estimate, second: Estimate, level: float, correlation: float = 0.0
+    first: Limited, second: Limited, level: float, correlation: float = 0.0
 ) -> Difference:
     """Combine the two intervals' margins in quadrature, which keeps their skew.
 

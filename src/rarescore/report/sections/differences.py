@@ -41,6 +41,23 @@ def _pairs(tests: Sequence[PairTest], minus: str, longest: int) -> list[str]:
     return list(map(f" {minus} ".join, zip(names[::2], names[1::2], strict=True)))
 
 
+def difference_rows(write: Writer, tests: Sequence[Any]) -> list[dict[str, Any]]:
+    """Of named tuples that have a pair, a metric and a difference with its limits."""
+    return [
+        {
+            **test._asdict(),
+            "pair": Cell(pair),
+            "figure": write.cell(f"column.{test.metric}"),
+            "difference": Cell(
+                test.difference,
+                "amount" if style_of(test.metric) == "amount" else "signed",
+                (test.low, test.high),
+            ),
+        }
+        for test, pair in zip(tests, _pairs(tests, "-", 72), strict=True)
+    ]
+
+
 def _better(write: Writer, test: PairTest) -> Any:
     if test.better is not None:
         return test.better
@@ -64,20 +81,9 @@ class DifferencesSection(Section):
         return list(map(self.plot, dict.fromkeys(test.metric for test in self.tests)))
 
     def tables(self, write: Writer) -> Iterator[Table]:
-        rows = [
-            {
-                **test._asdict(),
-                "pair": Cell(pair),
-                "figure": write.cell(f"column.{test.metric}"),
-                "difference": Cell(
-                    test.difference,
-                    "amount" if style_of(test.metric) == "amount" else "signed",
-                    (test.low, test.high),
-                ),
-                "better": _better(write, test),
-            }
-            for test, pair in zip(self.tests, _pairs(self.tests, "-", 72), strict=True)
-        ]
+        rows = difference_rows(write, self.tests)
+        for row, test in zip(rows, self.tests, strict=True):
+            row["better"] = _better(write, test)
         columns = "pair figure difference p_value p_adjusted better"
         yield write.table("tests", rows, columns, write("note.holm"), is_grouped=True)
 

@@ -15,7 +15,6 @@ from rarescore.report.formats import printable, shortened
 from rarescore.report.report import Report, Section
 from rarescore.report.tables import Table
 from rarescore.report.writer import Writer
-from rarescore.uncertainty.interval import Interval
 
 # These matter only for the model that would be used.
 _ADVICE_ON_USE = ("roc_flatters", "poor_default_threshold")
@@ -45,6 +44,7 @@ class ModelsSection(Section):
         yield write.table("models", rows, " ".join(filter(None, columns)), note)
 
     def paper(self, write: Writer) -> Iterator[str]:
+        yield write("paper.models", models=list(self.rivals.models))
         yield write("paper.ranking")
 
     def remarks(self, write: Writer) -> Iterator[str]:
@@ -74,9 +74,4 @@ class AgainstBaselineSection(Section):
 
     def metrics(self) -> Mapping[str, Any]:
         differences = self.rivals.against_baseline(self.model)
-        return {
-            name + DIFFERENCE: Interval(
-                each.difference, each.low, each.high, each.level, each.method
-            )
-            for name, each in differences.items()
-        }
+        return {name + DIFFERENCE: each.interval for name, each in differences.items()}
