@@ -62,8 +62,7 @@ def carried(
                 periods = workload_at(model.sample, now.choice.cut, budget, column, per)
         now = replace(now, choice=replace(now.choice, periods=periods))
         lost += ["date"] * (periods is None)
-    earlier = Earlier(origin, then.threshold, _figures(then), settings, tuple(lost))
-    return replace(now, earlier=earlier)
+    return replace(now, earlier=Earlier(origin, *_as_it_was(then), settings, tuple(lost)))
 
 
 def _costs(model: Model, settings: Mapping[str, Any], given: Mapping[str, Any]) -> Costs | None:
@@ -82,11 +81,12 @@ def figures_of(point: OperatingPoint, intervals: Mapping[str, Interval]) -> dict
     return figures | {name: intervals.get(name) or point.value(name) for name in names}
 
 
-def _figures(then: OperatingPoint) -> dict[str, Any]:
+def _as_it_was(then: OperatingPoint) -> tuple[str | None, dict[str, Any]]:
     try:
-        return figures_of(then, run(summarize_point(then)).intervals)
+        _, text, intervals = run(summarize_point(then))
     except InputError:  # a pickle holds no Spark frame
-        return figures_of(then, {})
+        return None, figures_of(then, {})
+    return text if then.origin.rule != "threshold" else None, figures_of(then, intervals)
 
 
 def _check_scale(then: OperatingPoint, model: Model) -> None:
@@ -107,7 +107,7 @@ def _check_scale(then: OperatingPoint, model: Model) -> None:
         )
     try:
         ranges = [run(extent(each.sample))[:2] for each in (old, model)]
-    except InputError:  # as in `_figures`
+    except InputError:  # as in `_as_it_was`
         return
     if not before and _are_other_scales(*ranges):
         was, now = (f"{low:.4g} to {high:.4g}" for low, high in ranges)

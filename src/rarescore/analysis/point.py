@@ -61,7 +61,7 @@ class Earlier(NamedTuple):
     """
 
     choice: Choice
-    threshold: Any
+    threshold_text: str | None
     figures: Mapping[str, Any]
     cost_settings: Mapping[str, Any]
     not_carried: tuple[str, ...]
@@ -102,6 +102,13 @@ class OperatingPoint:
 
     def text(self) -> Plan[str | None]:
         """The threshold in as few digits as keep these counts."""
+        if self.earlier and (text := self.earlier.threshold_text):
+            sample = self.model.sample  # the digits that served then may serve here too
+            cut = sample.scale.cut(int(text) if text.lstrip("-").isdigit() else float(text))
+            if cut == self.choice.cut or np.array_equal(
+                (yield from totals_at(sample, cut)), self.totals
+            ):
+                return text
         if self.choice.rule in ("threshold", "default") or self.threshold is None:
             return None if self.threshold is None else repr(self.threshold)
         return (yield from threshold_texts(self.model.sample, np.array([self.choice.cut])))[0]

@@ -150,7 +150,7 @@ def _out_of_sample(point: OperatingPoint) -> dict[str, Any]:
 
 
 def _rule(write: Writer, summary: PointSummary) -> str:
-    return write(f"rule.{summary.point.origin.rule}")
+    return write(f"rule.{summary.point.choice.rule}")
 
 
 def _values(summary: PointSummary) -> dict[str, Any]:
