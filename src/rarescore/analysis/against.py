@@ -83,8 +83,9 @@ def about_falls(tests: list[FallTest]) -> list[Finding]:
     for test in sorted(tests, key=lambda test: (test.p_value, test.difference.estimate)):
         if test.fallen:
             clearest.setdefault(test.segment, test)
+    whole = "" if tests[-1].segment is None else "whole"
     return [
-        Finding("fallen", _values(test), "" if test.segment is None else "segment")
+        Finding("fallen", _values(test), whole if test.segment is None else "segment")
         for test in clearest.values()
     ]
 

@@ -18,6 +18,7 @@ from rarescore.arrays import Array
 from rarescore.errors import InputError, option, quoted
 from rarescore.inputs.admission import Admitted
 from rarescore.inputs.source import listed
+from rarescore.tally.counting import tally_of
 from rarescore.tally.planner import in_step, run
 from rarescore.uncertainty.interval import Interval
 
@@ -51,16 +52,22 @@ def in_order_of_use(names: Iterable[Any]) -> list[Any]:
     return sorted(names, key=_stage) if 0 in map(_stage, names) else names
 
 
+def _has_weight(parts: Segmentation, name: Any) -> bool:
+    tally = tally_of(parts.samples[name])
+    return bool(tally.positives + tally.negatives)
+
+
 def reference_among(parts: Segmentation, name: Any = None) -> Any:
     """The one named, or else the development sample, or else the first."""
+    usable = [own for own in in_order_of_use(parts.samples) if _has_weight(parts, own)]
     if name is None:
-        return in_order_of_use(parts.samples)[0]
-    for own in parts.samples:
+        return usable[0]
+    for own in usable:
         if own == name or str(own) == str(name):
             return own
     raise InputError(
         f"{option('reference')} names {quoted(name)}, which is not among the segments: "
-        f"{listed(list(parts.samples))}."
+        f"{listed(usable)}."
     )
 
 
@@ -103,7 +110,7 @@ def drifts_from(parts: Segmentation, reference: Any) -> dict[Any, Drift]:
     return {
         name: measure_drift(admitted(reference), admitted(name), _BINS, None, "higher")
         for name in in_order_of_use(parts.samples)
-        if name != reference
+        if name != reference and _has_weight(parts, name)
     }
 
 

@@ -11,7 +11,6 @@ from rarescore.analysis.curves import cost_curve, histogram, roc_curve
 from rarescore.analysis.evaluation import model_verdict, point_verdict, usual_points
 from rarescore.analysis.findings import about_model
 from rarescore.analysis.point import OperatingPoint, summarize_point
-from rarescore.analysis.segments import Segmentation
 from rarescore.analysis.stops import stops_of
 from rarescore.report.charts import Plot
 from rarescore.report.confusion import confusion_chart, matrix_at
@@ -96,7 +95,7 @@ def model_report(
         together(
             about_model(model),
             _summaries(point, is_chosen),
-            together(*(_optional(key, point, given.get(key), parts) for key in shown)),
+            together(*(_optional(key, point, given) for key in shown)),
             stops_at(point) if scope == Scope.FULL else None,
             three_curves(alone if scope else {}),
             *(overlaid(*each, alone) for each in drawn.values()),
@@ -114,7 +113,9 @@ def model_report(
         return [found[key] for key in keys if not isinstance(found[key], str)]
 
     def left_out(keys: list[str]) -> Section:
-        return LeftOutSection({key: found[key] for key in keys if isinstance(found[key], str)})
+        return LeftOutSection(
+            {key: found[key] for key in keys if isinstance(found[key], str)}, extra
+        )
 
     own = [points, headline] if is_chosen else [headline, points]
     sections = [source, *own, *listed(asked), left_out(asked)]
@@ -134,7 +135,7 @@ def model_report(
     overview = _overview(curves, plot_of, extras) if scope else ()
     paths = model.provenance.paths
     report = Report(kind, verdict, sections, everything, paths, overview, curves)
-    credit = partial(for_validator, point, parts, frozenset(settings), scope)
+    credit = partial(for_validator, point, given, scope)
     return replace(report, journal=curves[:1], by_field={"credit": credit})
 
 
@@ -152,13 +153,14 @@ def _setting(given: Any) -> Any:
 
 
 def _optional(
-    keyword: str, point: OperatingPoint, given: Any, parts: Segmentation | None
+    keyword: str, point: OperatingPoint, settings: Mapping[str, Any]
 ) -> Plan[OptionalSection | str]:
     """The section, or the reason why it cannot be given."""
     section, sample = OPTIONAL[keyword], point.model.sample
     if section.needs_probabilities and (obstacle := (yield from probability_obstacle(sample))):
         return obstacle
-    setting = (_setting(given), parts) if section.takes_segments else _setting(given)
+    own = _setting(settings.get(keyword))
+    setting = (own, settings) if section.reads_other_settings else own
     return section((yield from section.analyse(point, setting)))
 
 

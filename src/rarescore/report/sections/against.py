@@ -23,12 +23,12 @@ class Tested(NamedTuple):
 
 class AgainstSection(OptionalSection):
     name = "against"
-    takes_segments = True
+    reads_other_settings = True
     values: Tested
 
     @staticmethod
     def analyse(point: OperatingPoint, setting: Any) -> Plan[Any]:
-        stated, parts = setting
+        stated, parts = setting[0], setting[1]["by"]
         is_too_many = parts is not None and len(parts.samples) > MOST_SAMPLES
         return known(Tested(fall_tests(point.model, stated, parts), is_too_many))
 

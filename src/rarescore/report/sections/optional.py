@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -21,8 +21,8 @@ class OptionalSection(Section):
 
     is_on_every_page: ClassVar[bool] = False
     needs_probabilities: ClassVar[bool] = False
-    # Its setting comes in a pair with the report's segments, or with None.
-    takes_segments: ClassVar[bool] = False
+    # Its setting comes in a pair with all the report's, among which "by" is the segments or None.
+    reads_other_settings: ClassVar[bool] = False
     charts: ClassVar[Mapping[str, Callable[[Writer, Named], Chart]]] = {}
     values: Any
     # The keys of a section that its report is about stand at the top of the document.
@@ -52,6 +52,7 @@ class LeftOutSection(Section):
     """Why sections that were asked for cannot be given, by their names."""
 
     reasons: Mapping[str, str]
+    unasked: Collection[str] = ()
 
     def json(self) -> Mapping[str, Any]:
         return {"left_out": self.reasons} if self.reasons else {}
@@ -59,5 +60,6 @@ class LeftOutSection(Section):
     def omissions(self, write: Writer) -> Iterator[str]:
         by_reason = defaultdict(list)
         for name, reason in self.reasons.items():
-            by_reason[reason].append(write(f"metric.{name}"))
+            if name not in self.unasked or name not in write.field.unused:
+                by_reason[reason].append(write(f"metric.{name}"))
         return (write(f"note.{reason}", sections=names) for reason, names in by_reason.items())

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -31,57 +32,73 @@ class Samples(NamedTuple):
     drifts: dict[Any, Drift]
     shifts: list[samples.SampleShift]
     grades: Grades
+    has_usual_bands: bool
+
+
+def _shares(bands: list[GainsBand]) -> dict[int, float]:
+    total = sum(band.rows for band in bands)
+    return {band.band: band.rows / total for band in bands}
+
+
+def _by_band(write: Writer, title: str, label: str, items: Named) -> Chart:
+    marks = [
+        series(place, list(values), list(values.values()), name, marker="dot")
+        for place, (name, values) in enumerate(items)
+    ]
+    x = Axis(write("plot.riskiest_band"), style="whole")
+    return Chart(write(title), x, Axis(write(label), (0, None), style="percent"), marks)
 
 
 def band_rates_chart(write: Writer, items: Named) -> Chart:
-    marks = [
-        series(place, *zip(*((b.band, b.rate.estimate) for b in bands), strict=True), name)
-        for place, (name, bands) in enumerate(items)
-    ]
-    x = Axis(write("plot.riskiest_band"), style="whole")
-    y = Axis(write("column.rate"), (0, None), style="percent")
-    return Chart(write("plot.band_rates"), x, y, [line._replace(marker="dot") for line in marks])
+    rates = [(name, {band.band: band.rate.estimate for band in bands}) for name, bands in items]
+    return _by_band(write, "plot.band_rates", "column.rate", rates)
+
+
+def band_shares_chart(write: Writer, items: Named) -> Chart:
+    shares = [(name, _shares(bands)) for name, bands in items]
+    return _by_band(write, "plot.band_shares", "plot.share_of_rows", shares)
 
 
 class SamplesSection(OptionalSection):
     name = "samples"
-    takes_segments = True
+    reads_other_settings = True
     values: Samples
 
     @staticmethod
     def analyse(point: OperatingPoint, setting: Any) -> Plan[Any]:
-        name, parts = setting
+        name, parts, bins = setting[0], setting[1]["by"], setting[1].get("gains")
+        bins = None if isinstance(bins, bool) else bins
         if parts is None or not 1 < len(parts.samples) <= samples.MOST_SAMPLES:
             raise InputError(
                 f"{option('reference')} names one segment to hold the others against. Give "
                 f"{option('by')} a column with 2 to {samples.MOST_SAMPLES} values."
             )
         reference, model = samples.reference_among(parts, name), point.model
-        cuts = samples.common_cuts(parts, reference, None)
+        cuts = samples.common_cuts(parts, reference, bins)
         gains = samples.gains_by_sample(parts, reference, cuts)
         drifts = samples.drifts_from(parts, reference)
+        shifts = samples.shifts_of(drifts, reference)
         grades = model.provenance.grades.get(model.sample.score, ())
-        return known(
-            Samples(reference, gains, drifts, samples.shifts_of(drifts, reference), grades)
-        )
+        return known(Samples(reference, gains, drifts, shifts, grades, bins is None))
 
     def content(self) -> Mapping[str, Any]:
-        reference, gains, _, shifts, _ = self.values
+        reference, gains, _, shifts, *_ = self.values
         bands = [{"segment": name, **flattened(row)} for name in gains for row in gains[name]]
         return {"reference": reference, "gains": bands, "stability": shifts}
 
     def metrics(self) -> Mapping[str, Any]:
-        return {"psi": max((each.psi for each in self.values.shifts), key=lambda psi: psi.estimate)}
+        every = [each.psi for each in self.values.shifts]
+        return {"psi": max(every, key=lambda psi: psi.estimate, default=math.nan)}
 
     def findings(self) -> list[Finding]:
         return samples.about_shifts(self.values.shifts)[:_MOST_FINDINGS]
 
     def plots(self) -> list[Plot]:
         drawn = list(self.values.gains.items())[: len(COLOURS)]
-        return [Plot(band_rates_chart, drawn)] if drawn else []
+        return [Plot(draw, drawn) for draw in (band_rates_chart, band_shares_chart) if drawn]
 
     def tables(self, write: Writer) -> Iterator[Table]:
-        reference, gains, drifts, shifts, grades = self.values
+        reference, gains, drifts, shifts, grades, has_usual_bands = self.values
         rows = [
             {
                 **each._asdict(),
@@ -95,7 +112,9 @@ class SamplesSection(OptionalSection):
         ]
         columns = "segment held_against psi shift_size"
         yield write.table("segment_psi", rows, columns, write("note.segment_psi"))
-        note = write("note.common_bands", reference=reference)
+        note = write(
+            "note.usual_bands" if has_usual_bands else "note.own_bands", reference=reference
+        )
         yield self._side_by_side(write, note)
         every = [band for bands in gains.values() for band in bands]
         rows = [{"segment": n, **band_cells(write, b, grades)} for n in gains for b in gains[n]]
@@ -106,6 +125,7 @@ class SamplesSection(OptionalSection):
             {
                 **row._asdict(),
                 "segment": name,
+                "psi": Cell(row.psi, "coefficient"),
                 **{end: score_cell(getattr(row, end), grades) for end in ("lower", "upper")},
             }
             for name, drift in drifts.items()
@@ -122,12 +142,12 @@ class SamplesSection(OptionalSection):
         """A row a band, with every segment's rate and then every segment's share of rows."""
         gains, grades = self.values.gains, self.values.grades
         by_number = [{band.band: band for band in bands} for bands in gains.values()]
-        totals = [sum(band.rows for band in bands) for bands in gains.values()]
+        every_share = list(map(_shares, gains.values()))
         rows = []
         for number in sorted(set().union(*by_number)):
             own = [bands.get(number) for bands in by_number]
             ends = [end for band in own if band for end in (band.score_min, band.score_max)]
-            shares = [b.rows / total if b else 0.0 for b, total in zip(own, totals, strict=True)]
+            shares = [each.get(number, 0.0) for each in every_share]
             rates = [band.rate.estimate if band else None for band in own]
             scores = [score_cell(pick(ends), grades) for pick in (min, max)]
             rows.append([Cell(number), *scores, *(Cell(each, "share") for each in rates + shares)])

@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from rarescore.analysis.evaluation import flagged_scores
+from rarescore.analysis.pairs import PairTest
 from rarescore.analysis.point import OperatingPoint
 from rarescore.analysis.samples import in_order_of_use
 from rarescore.analysis.segments import SEGMENT_RATES, Segmentation, SegmentRow, segment
@@ -45,6 +46,14 @@ def _segments_chart(write: Writer, items: Named, *, is_trend: bool) -> Chart:
     if estimates.metric == "roc_auc" and "gini" in write.field.compared:
         estimates = estimates._replace(metric="gini")
     return (trend_chart if is_trend else estimates_chart)(write, [(None, estimates)])
+
+
+def _in_gini(test: PairTest) -> PairTest:
+    if test.metric != "roc_auc":
+        return test
+    return test._replace(
+        metric="gini", difference=2 * test.difference, low=2 * test.low, high=2 * test.high
+    )
 
 
 class SegmentsSection(OptionalSection):
@@ -105,7 +114,8 @@ class SegmentsSection(OptionalSection):
         shared = write(key, scores=flagged_scores(parts.point.model, text))
         columns = " ".join(["segment", "note" * bool(parts.weak), *SEGMENT_RATES])
         yield whole.table("segment_rates", rows, columns, shared, *cut)
-        yield from DifferencesSection(parts.tests).tables(write)
+        tests = map(_in_gini, parts.tests) if "gini" in write.field.compared else parts.tests
+        yield from DifferencesSection(list(tests)).tables(write)
 
     def methods(self, write: Writer) -> Iterator[str]:
         return DifferencesSection(self.values.parts.tests).methods(write)
