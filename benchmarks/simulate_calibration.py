@@ -60,13 +60,15 @@ def one_sample(random, positives, design):
         np.interp(places, scores, curve[f"observed_{side}"].repeat(2), *beyond)
         for side, beyond in (("low", (0, None)), ("high", (None, 1)))
     )
-    return [
-        ratio.low <= 1 <= ratio.high,
-        np.mean(table["p_binomial"] < 0.05),
-        np.mean(table["p_jeffreys"] < 0.05),
-        "red" in table["light"],
-        *((low <= places) & (places <= high)),
-    ]
+    return (
+        [ratio.low <= 1 <= ratio.high],
+        (low <= places) & (places <= high),
+        *(
+            np.isin(range(10), table["grade"][table[p] < 0.05])
+            for p in ("p_binomial", "p_jeffreys")
+        ),
+        ["red" in table["light"]],
+    )
 
 
 def understated(random, expected, factor):
@@ -83,12 +85,14 @@ def main():
     parser.add_argument("--samples", type=int, default=1000)
     parser.add_argument("--positives", type=int, nargs="+", default=[5, 20, 200])
     parser.add_argument("--designs", nargs="+", choices=DESIGNS, default=DESIGNS)
-    given, random = parser.parse_args(), np.random.default_rng(0)
-    print("design, positives: O/E, binomial, Jeffreys, any red, then the band at each place")
+    given, random = parser.parse_args(), np.random.default_rng(1)
+    print("design, positives: O/E, band at its worst; binomial, Jeffreys at their worst; any red")
     for design in given.designs:
         for positives in given.positives:
             found = [one_sample(random, positives, design) for _ in range(given.samples)]
-            shares = " ".join(f"{share:6.1%}" for share in np.mean(found, axis=0))
+            means = [np.mean(each, axis=0) for each in zip(*found, strict=True)]
+            worst = [*map(min, means[:2]), *map(max, means[2:])]
+            shares = " ".join(f"{share:6.1%}" for share in worst)
             print(f"{design:12}{positives:5} {shares}", flush=True)
     for expected, factor in (5, 3), (20, 2), (100, 1.4):
         power = np.mean([understated(random, expected, factor) for _ in range(given.samples)])

@@ -33,10 +33,11 @@ def calibration_fits(model: Model) -> Plan[Fits]:
         known(NO_FIT) if has_no_fit else _fit(sample, fit_slope=False),
         known(NO_FIT) if has_no_fit or is_parted else _fit(sample, fit_slope=True),
     )
-    losses = totals[:2] / (tally.positives + tally.negatives)
+    weight = float(tally.positives + tally.negatives)
+    losses = totals[:2] / weight
     losses[1] = np.inf if has_no_fit else losses[1]
     line = NO_FIT if shift is NO_FIT else line
-    return Fits(losses, line, shift, float(tally.positives), float(totals[2]))
+    return Fits(losses, line, shift, weight, float(tally.positives), float(totals[2]))
 
 
 def _fit(sample: Sample, *, fit_slope: bool) -> Plan[Fit]:

@@ -33,6 +33,7 @@ class Fits(NamedTuple):
     losses: Floats
     line: Fit
     shift: Fit
+    weight: float  # of all the rows
     observed: float
     expected: float
 

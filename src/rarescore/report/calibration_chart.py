@@ -29,7 +29,8 @@ def reliability_chart(write: Writer, items: Named) -> Chart:
     expected = np.array([row.expected for row in rows])
     values = np.r_[expected, limits_of([row.observed for row in rows])[::2].ravel()]
     top, highest = float(np.nanmax(values)), max(row.score_max for row in rows)
-    is_log, top = np.median(expected) < 0.1 * top, max(top, highest)
+    small = 0.02 if write.field.publishes else 0.1  # journals expect plain axes
+    is_log, top = np.median(expected) < small * top, max(top, highest)
     x, edge = Axis(write("plot.predicted_risk"), (-0.02 * top, 1.04 * top)), 0.0
     if is_log:
         floor = max(float(values[values > 0].min()) / 2, top * 1e-7)
@@ -44,18 +45,18 @@ def reliability_chart(write: Writer, items: Named) -> Chart:
         marks.append(line := series(place, scores, fitted, label))
         marks.append(Area(scores, low, high, line.colour, write("plot.band") * (len(items) == 1)))
         if len(items) == 1:  # several models' points would hide their curves
-            marks += _points(write, fit, edge)
+            marks += _points(write, fit, edge, INK if name is None else line.colour)
     marks.append(Line([1e-300, 1], [1e-300, 1], write("plot.perfect")))
     return Chart(write("plot.calibration"), x, x._replace(label=write("plot.observed_rate")), marks)
 
 
-def _points(write: Writer, fit: Calibrated, edge: float) -> Iterator[Line | Ranges]:
+def _points(write: Writer, fit: Calibrated, edge: float, colour: str) -> Iterator[Line | Ranges]:
     risks = np.maximum([row.expected for row in fit.fine_bins], edge)
     observed, low, high = limits_of([row.observed for row in fit.fine_bins])
     is_empty = observed < min(edge, 1e-300)
     label = write("plot.grades" if fit.grades else "plot.bins")
-    yield markers(risks, np.where(is_empty, np.nan, observed), label, INK, "dot")
-    yield Ranges(risks, np.maximum(low, edge), high, INK, is_upright=True)
+    yield markers(risks, np.where(is_empty, np.nan, observed), label, colour, "dot")
+    yield Ranges(risks, np.maximum(low, edge), high, colour, is_upright=True)
     if is_empty.any():
         at = risks[is_empty]
-        yield markers(at, np.full(len(at), edge), write("plot.none_observed"), INK, "below")
+        yield markers(at, np.full(len(at), edge), write("plot.none_observed"), colour, "below")

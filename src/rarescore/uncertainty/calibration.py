@@ -53,7 +53,7 @@ def _influence(sample: Sample, fits: Fits, batch: Batch) -> Floats:
     scaled = batch[sample.score].astype(np.float64) * ratio(1.0, fits.expected, undefined=0.0)
     return np.array(
         [
-            *losses / sizes_of(sample).totals.sum(),
+            *losses / fits.weight,
             *(residuals * (a + b * odds.values) for a, b in fits.line.inverse_information),
             odds.residuals(*fits.shift.parameters) * fits.shift.inverse_information[0, 0],
             odds.positive / fits.observed - scaled,  # of the logarithm of observed over expected

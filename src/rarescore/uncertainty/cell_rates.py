@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from itertools import repeat
 
 import numpy as np
 
@@ -19,16 +20,16 @@ _STEP_TAIL = 0.01
 
 def each_against_the_rest(spread: Spread) -> Iterator[Spread]:
     """Spreads of two cells, so that the work for one cell does not grow with their number."""
-    arrays = spread.totals, spread.squares, spread.by_cluster
-    wholes = [None if each is None else each.sum(axis=-2) for each in arrays]
-    for cell in range(len(spread.totals)):
-        totals, squares, by_cluster = (
-            each
-            if each is None
-            else np.stack([each[..., cell, :], np.maximum(whole - each[..., cell, :], 0)], -2)
-            for each, whole in zip(arrays, wholes, strict=True)
-        )
-        yield spread._replace(totals=totals, squares=squares, by_cluster=by_cluster)
+    clusters = repeat(None) if spread.by_cluster is None else _own_and_rest(spread.by_cluster)
+    for own in zip(
+        _own_and_rest(spread.totals), _own_and_rest(spread.squares), clusters, strict=False
+    ):
+        yield Spread(*own, spread.sizes, spread.classes_fixed)
+
+
+def _own_and_rest(sums: Floats) -> Iterator[Floats]:
+    whole = sums.sum(axis=-2)
+    return (np.stack([own, np.maximum(whole - own, 0)], -2) for own in np.moveaxis(sums, -2, 0))
 
 
 def rising_band(steps: Spread, is_one_score: Sequence[bool]) -> list[Interval]:
