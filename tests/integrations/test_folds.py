@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+import simulate_folds
 from scipy import sparse
 from scipy.special import expit
 from sklearn.dummy import DummyClassifier
@@ -12,10 +13,13 @@ from sklearn.model_selection import (
     KFold,
     LeaveOneGroupOut,
     LeaveOneOut,
+    RepeatedStratifiedKFold,
+    TimeSeriesSplit,
     cross_val_predict,
     cross_val_score,
 )
 from sklearn.svm import SVC
+from sklearn.tree import ExtraTreeClassifier
 
 import rarescore as rs
 
@@ -92,3 +96,49 @@ def test_a_class_that_lies_in_one_fold():
     assert found[2].roc_auc > 0.9
     with pytest.raises(rs.InputError, match="every row of a class"):
         rs.evaluate_classifier(RidgeClassifier(), X, y, cv=KFold(3))
+
+
+def test_rows_that_no_fold_tests_are_said_and_later_columns_still_line_up():
+    X, y = rows(5, 600, (0.8, 0.2))
+    weights = np.r_[np.ones(599), np.nan]
+    ev = rs.evaluate_classifier(
+        RidgeClassifier(), X, y, cv=TimeSeriesSplit(5), sample_weight=weights, missing="drop"
+    )
+    document = ev.to_dict()
+    assert (document["n_dropped"], document["rows_left_out"]) == (1, {"untested": 100})
+    assert "100 rows that no fold tests" in repr(ev)
+    halves = ev.by(np.arange(600) >= 300).table()
+    assert halves["n_positive"].tolist() == [y[100:300].sum(), y[300:599].sum()]
+    X, y = rows(5, 600, (0.6, 0.2, 0.2))
+    many = rs.evaluate_classifier(RidgeClassifier(), X, y, cv=TimeSeriesSplit(5))
+    assert many.to_dict()["rows_left_out"] == {"untested": 100}
+
+
+def test_repeats_neither_multiply_the_rows_nor_make_an_ensemble():
+    X, y = rows(6, 400, (0.8, 0.2), shift=1.5)
+    tree = ExtraTreeClassifier(random_state=0)
+    cv = RepeatedStratifiedKFold(n_splits=3, n_repeats=6, random_state=0)
+    ev = rs.evaluate_classifier(tree, X, y, cv=cv)
+    assert (ev.n_positive, ev.n_negative) == (y.sum(), 400 - y.sum())
+    within = cross_val_score(tree, X, y, cv=cv, scoring="roc_auc").mean()
+    assert ev.roc_auc == pytest.approx(within, abs=0.015)
+
+
+def test_class_weights_name_the_labels_as_given():
+    X, y = rows(7, 300, (0.8, 0.2))
+    model = LogisticRegression(class_weight={1: 1, 2: 4})
+    found = rs.evaluate_classifier(model, X, y + 1, cv=3, pos_label=2)
+    expected = rs.evaluate_classifier(LogisticRegression(class_weight={1: 4}), X, y, cv=3)
+    assert found.calibration().brier == pytest.approx(expected.calibration().brier)
+
+
+def test_missing_labels_cannot_be_fitted():
+    X, y = rows(7, 300, (0.8, 0.2))
+    with pytest.raises(rs.InputError, match="Leave them out of X and y"):
+        rs.evaluate_classifier(RidgeClassifier(), X, np.r_[np.nan, y[1:]], cv=3, missing="drop")
+
+
+def test_intervals_on_noise_allow_for_the_shared_training_rows():
+    bias, misses, backwards = simulate_folds.pooling("plain", "noise", 100)
+    assert abs(bias) < 0.02
+    assert backwards <= misses <= 0.07
