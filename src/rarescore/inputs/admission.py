@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -212,7 +213,8 @@ def named_columns(given: Any, *, by_name: bool) -> dict[Any, Any] | None:
     if library_of(given) and hasattr(given, "columns"):
         names = getattr(given, "column_names", given.columns)
         if len(set(names)) < len(names):
-            raise InputError("Two score columns have the same name. Rename one of them.")
+            twin = next(name for name, times in Counter(names).items() if times > 1)
+            raise InputError(f"Two columns are named {quoted(twin)}. Rename one of them.")
         return {plain_name(name): given[name] for name in names}
     return None
 

@@ -16,7 +16,7 @@ from rarescore.report.confusion import Matrix, class_table, confusion_chart, con
 from rarescore.report.interval_charts import Estimates, estimates_chart
 from rarescore.report.report import Section
 from rarescore.report.sections.source import SourceSection, selection
-from rarescore.report.tables import Cell, Table
+from rarescore.report.tables import Cell, Table, metrics_by_row
 from rarescore.report.writer import Writer
 from rarescore.uncertainty.interval import Interval
 
@@ -60,6 +60,9 @@ class ClassesSection(Section):
         pairs = {average: self.classes.roc_auc("ovo", average) for average in AVERAGES[:2]}
         aucs = {"ovr": rest, "ovo": pairs}
         return {"roc_auc": aucs, "average_precision": areas, "table": self.classes.rows}
+
+    def metrics_of_each(self) -> Mapping[Any, Mapping[str, Any]]:
+        return metrics_by_row(self.classes.rows, "label")
 
     def plots(self) -> list[Plot]:
         rows, urgent = self.classes.rows, self.classes.urgent

@@ -26,7 +26,7 @@ from rarescore.report.charts import (
 from rarescore.report.formats import shortened
 from rarescore.report.interval_charts import MOST_ROWS, forest, titled
 from rarescore.report.report import Section
-from rarescore.report.tables import Cell, Table
+from rarescore.report.tables import Cell, Table, metrics_by_row
 from rarescore.report.writer import SUMMARY_ROWS, Writer
 from rarescore.uncertainty.interval import Interval
 
@@ -76,6 +76,9 @@ class LabelsSection(Section):
 
     def json(self) -> Mapping[str, Any]:
         return {"table": self.labels.rows}
+
+    def metrics_of_each(self) -> Mapping[Any, Mapping[str, Any]]:
+        return metrics_by_row(self.labels.rows, "label")
 
     def plots(self) -> list[Plot]:
         auc, area = (partial(_weakest_chart, metric) for metric in AVERAGED)
