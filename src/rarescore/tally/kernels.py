@@ -109,7 +109,7 @@ class _Index(NamedTuple):
 def _bucket(scores: Array, grid: Grid, buckets: Array) -> None:
     low, high, pivot, base, shift = grid
     for row in range(len(scores)):
-        score = np.float64(scores[row])
+        score: Any = np.float64(scores[row])
         score = score if score > low else low
         score = score if score < high else high
         buckets[row] = (np.float64(abs(score - pivot)).view(np.uint64) - base) >> shift

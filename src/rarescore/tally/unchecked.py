@@ -45,9 +45,10 @@ def _positives(
         found = (own if is_mask else np.not_equal(own, 0, out=positive[rows])).nonzero()[0]
         if not is_mask and np.count_nonzero(own.take(found) != 1):
             raise _NotCleanError
-        chosen = scores[rows].take(found), None if weights is None else weights[rows].take(found)
-        _check(*chosen)
-        return chosen if weights is None else select(chosen[0], chosen[1] > 0, chosen[1])
+        values = scores[rows].take(found)
+        weighing = None if weights is None else weights[rows].take(found)
+        _check(values, weighing)
+        return (values, None) if weighing is None else select(values, weighing > 0, weighing)
 
     parts = list(in_parallel(gather, batch_slices(len(labels), 1 << 20)))
     if len(parts) == 1:
