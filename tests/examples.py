@@ -4,6 +4,8 @@ from functools import cache
 
 import numpy as np
 import pandas as pd
+from sklearn.linear_model import LogisticRegression
+from sklearn.naive_bayes import GaussianNB
 
 import rarescore as rs
 from rarescore.results.demo import run_demo
@@ -41,6 +43,20 @@ def _multiclass():
     return rs.evaluate_multiclass(np.array(labels)[truth], scores, labels=labels)
 
 
+def _multilabel():
+    random = np.random.default_rng(2)
+    truth = random.random((600, 4)) < [0.2, 0.1, 0.02, 0]
+    scores = random.normal(size=(600, 4)) + truth * [2, -1, 2, 0]
+    return rs.evaluate_multilabel(truth, scores, labels=AWKWARD_NAMES[:4])
+
+
+def _folds():
+    rows = scored_rows()[:1500]
+    learners = LogisticRegression(), LogisticRegression(class_weight="balanced"), GaussianNB()
+    models = dict(zip(AWKWARD_NAMES, learners, strict=False))
+    return rs.compare_classifiers(models, rows[["score", "weaker"]], rows["fraud"], cv=3)
+
+
 MAKERS = {
     "evaluation": _evaluation,
     "cost": lambda: _evaluation().choose(cost_fp=5, cost_fn="amount"),
@@ -51,6 +67,8 @@ MAKERS = {
     "stability": lambda: rs.stability(scored_rows()["points"], scored_rows()["points"] - 15),
     "calibration": lambda: _evaluation().calibration(),
     "multiclass": _multiclass,
+    "multilabel": _multilabel,
+    "fold_comparison": _folds,
     "demo": run_demo,
 }
 

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from rarescore import metrics
     from rarescore.inputs.files import File
     from rarescore.inputs.joining import join
-    from rarescore.integrations.classifiers import evaluate_classifier
+    from rarescore.integrations.classifiers import compare_classifiers, evaluate_classifier
     from rarescore.integrations.sklearn import scorer
     from rarescore.results.accumulator import Accumulator
     from rarescore.results.calibration import Calibration, correct_probabilities
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from rarescore.results.counts import from_confusion, from_counts
     from rarescore.results.evaluation import Evaluation, evaluate
     from rarescore.results.finding import Finding
+    from rarescore.results.folds import FoldComparison
     from rarescore.results.multiclass import Multiclass, evaluate_multiclass
     from rarescore.results.multilabel import Multilabel, evaluate_multilabel
     from rarescore.results.point import Point
@@ -29,10 +30,10 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 __all__ = [
     "Accumulator", "Calibration", "Comparison", "Difference", "Evaluation", "File", "Finding",
-    "InputError", "Interval", "Multiclass", "Multilabel", "Point", "Segments", "Stability", "Table",
-    "compare", "correct_probabilities", "evaluate", "evaluate_classifier", "evaluate_multiclass",
-    "evaluate_multilabel", "from_confusion", "from_counts", "join", "metrics", "scorer",
-    "stability",
+    "FoldComparison", "InputError", "Interval", "Multiclass", "Multilabel", "Point", "Segments",
+    "Stability", "Table", "compare", "compare_classifiers", "correct_probabilities", "evaluate",
+    "evaluate_classifier", "evaluate_multiclass", "evaluate_multilabel", "from_confusion",
+    "from_counts", "join", "metrics", "scorer", "stability",
 ]  # fmt: skip
 
 # Each name loads when first used, so that a program pays only for the parts it calls.

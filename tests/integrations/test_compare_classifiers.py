@@ -98,6 +98,7 @@ def test_the_primary_metric_and_the_baseline_set_the_tests():
     assert (noise["second"], noise["metric"], noise["better"]) == ("twin", "ks", "twin")
     assert noise["p_adjusted"] == pytest.approx(2 * found.test("noise", "twin").p_value)
     assert (signal["difference"], signal["p_value"], signal["better"]) == (0, 1, None)
+    assert found.metrics()["noise_ks_difference_high"] == noise["high"]
     assert found.verdict.startswith('Beyond what noise explains, "noise" is worse')
     assert found.test(*PAIR, "gini").low == pytest.approx(2 * found.test(*PAIR, "roc_auc").low)
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import namedtuple
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any
@@ -18,13 +18,13 @@ from rarescore.analysis.cutoffs import (
     point_contrast,
     stated_points,
 )
-from rarescore.analysis.findings import about_dropped_rows, about_signal, about_size
+from rarescore.analysis.findings import about_dropped_rows, about_size
 from rarescore.analysis.margins import MarginTest, about_margins, checked_margins, margin_tests
 from rarescore.analysis.model import METHODS, Model, check_method
 from rarescore.analysis.pairs import PairTest, pair_tests, ranks_of
 from rarescore.analysis.point import OperatingPoint, chosen_points
-from rarescore.analysis.standings import MOST_NAMES, standings
-from rarescore.analysis.statements import Alarm, Finding, Statement, alarms
+from rarescore.analysis.standings import MOST_NAMES, signal_alarms, standings
+from rarescore.analysis.statements import Alarm, Finding, Statement
 from rarescore.analysis.swaps import Swaps, swaps_of
 from rarescore.errors import InputError, option, quoted
 from rarescore.measures.declared import METRICS
@@ -215,7 +215,7 @@ class Rivals:
         return self.differences(name, self.baseline, [*HEADLINE, *self._at_points])
 
     def verdict(self) -> list[Statement]:
-        said = [*self._about_signal(), *about_margins(self.margin_tests)]
+        said = [*signal_alarms(self.ranked, self.baseline), *about_margins(self.margin_tests)]
         tests, at_thresholds = self.tests, []
         points = {name: self.points[name] for name in self.ranked if name in self.points}
         if self.is_at_thresholds:
@@ -228,13 +228,6 @@ class Rivals:
         said += at_thresholds
         said += (each for swaps in self.swaps[:MOST_NAMES] for each in swaps.verdict())
         return sorted(said, key=lambda each: not isinstance(each, Alarm))
-
-    def _about_signal(self) -> Iterator[Statement]:
-        subject = next(name for name in self.ranked if name != self.baseline)
-        for name, model in self.ranked.items():
-            for finding in about_signal(model):
-                if name in (subject, self.baseline) or finding.code == "perfect_separation":
-                    yield Alarm("join.label", {"label": name, "text": alarms([finding])[0]})
 
     @property
     def _at_points(self) -> list[str]:

@@ -9,12 +9,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rarescore.analysis.findings import about_signal, about_size
+from rarescore.analysis.findings import about_size
 from rarescore.analysis.model import Model
 from rarescore.analysis.pairs import PairTest, pair_tests, ranks_of
 from rarescore.analysis.probabilities import about_probabilities
-from rarescore.analysis.standings import MOST_NAMES, rivals_of, standings
-from rarescore.analysis.statements import Alarm, Finding, Statement, alarms, say
+from rarescore.analysis.standings import MOST_NAMES, rivals_of, signal_alarms, standings
+from rarescore.analysis.statements import Finding, Statement, say
 from rarescore.arrays import Floats
 from rarescore.measures.ranking import COMPARED, RANKING
 from rarescore.tally.extent import probability_obstacle
@@ -135,11 +135,7 @@ class FoldRivals:
         return (*found, *about_size(self.models[self.ranked[0]].sample))
 
     def verdict(self) -> Iterator[Statement]:
-        subject = next(name for name in self.ranked if name != self.baseline)
-        for name in self.ranked:
-            for finding in about_signal(self.models[name]):
-                if name in (subject, self.baseline) or finding.code == "perfect_separation":
-                    yield Alarm("join.label", {"label": name, "text": alarms([finding])[0]})
+        yield from signal_alarms({name: self.models[name] for name in self.ranked}, self.baseline)
         means = {name: self.mean(name, self.ordered_by) for name in self.ranked}
         yield from standings(means, self.ordered_by, self.tests, len(self.tests), self.baseline)
         yield from self._about_probabilities()

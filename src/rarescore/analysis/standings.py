@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from rarescore.analysis.findings import about_signal
+from rarescore.analysis.model import Model
 from rarescore.analysis.pairs import PairTest
-from rarescore.analysis.statements import Alarm, Statement, say
+from rarescore.analysis.statements import Alarm, Statement, alarms, say
 from rarescore.measures.ranking import COMPARED
 
 MOST_NAMES = 4
@@ -49,6 +51,15 @@ def standings(
         yield say(f"verdict.others_{code}", models=better, count=len(better), total=len(others))
     elif set(others) - set(worse):
         yield say("verdict.no_other_better")
+
+
+def signal_alarms(ranked: Mapping[Any, Model], baseline: Any = None) -> Iterator[Statement]:
+    """Of the best model and the baseline, and of any model that looks leaked."""
+    subject = next(name for name in ranked if name != baseline)
+    for name, model in ranked.items():
+        for finding in about_signal(model):
+            if name in (subject, baseline) or finding.code == "perfect_separation":
+                yield Alarm("join.label", {"label": name, "text": alarms([finding])[0]})
 
 
 def rivals_of(tests: Sequence[PairTest], name: Any, others: Sequence[Any], won: bool) -> list[Any]:

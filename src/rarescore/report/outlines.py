@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -21,7 +20,12 @@ from rarescore.report.confusion import Matrix, confusion_chart, matrix_at
 from rarescore.report.model_outline import model_plots, model_report, stops_at
 from rarescore.report.report import Outline, Report, Scope, Section
 from rarescore.report.sections.calibration import CalibrationSection
-from rarescore.report.sections.classes import AveragesSection, ClassesSection, PredictionsSection
+from rarescore.report.sections.classes import (
+    AveragesSection,
+    ClassesSection,
+    PredictionsSection,
+    shared_source,
+)
 from rarescore.report.sections.curves import CurvesSection, overlaid, three_curves
 from rarescore.report.sections.demo import AtHalfSection, LessonSection
 from rarescore.report.sections.explorer import ExplorerSection
@@ -74,12 +78,7 @@ def classes_outline(classes: Classes) -> Outline:
         return _worst(classes.models, [classes.rows[place].label for place in classes.urgent])
 
     def report(scope: Scope) -> Report:
-        scores = [origin.names.get(sample.score) for sample in classes.samples]
-        source = SourceSection.of(first, classes.findings, scores=scores if any(scores) else None)
-        values = {key: source.values[key] for key in ("n_dropped", "direction")}
-        source = replace(
-            source, values={"n_rows": first.sample.rows.count, **values, **selection(origin)}
-        )
+        source = shared_source(classes, classes.findings)
         averages = AveragesSection(
             {name: classes.interval(name) for name in (*AVERAGED, "accuracy")}
         )

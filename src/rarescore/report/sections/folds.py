@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from rarescore.analysis.folds import FoldRivals
+from rarescore.analysis.requirements import DIFFERENCE
 from rarescore.measures.ranking import COMPARED
 from rarescore.report.charts import Plot
 from rarescore.report.formats import printable
@@ -28,7 +29,13 @@ class FoldMeansSection(Section):
         return {"n_folds": self.rivals.n_folds, "n_folds_used": len(self.rivals.used)}
 
     def metrics_of_each(self) -> Mapping[Any, Mapping[str, Any]]:
-        return metrics_by_row(self.rivals.rows, "model")
+        rivals, each = self.rivals, metrics_by_row(self.rivals.rows, "model")
+        if rivals.baseline is not None:
+            for name in each.keys() - {rivals.baseline}:
+                for metric in COMPARED:
+                    test = rivals.test(name, rivals.baseline, metric)
+                    each[name][metric + DIFFERENCE] = test.interval
+        return each
 
     def facts(self, write: Writer) -> Mapping[str, str]:
         own, used = self.rivals, len(self.rivals.used)
