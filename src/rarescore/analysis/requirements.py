@@ -51,7 +51,8 @@ class Requirement(NamedTuple):
         if self.metric.endswith(DIFFERENCE) and not any(DIFFERENCE in name for name in metrics):
             raise InputError(
                 f"--require {quoted(self.text)} is about a difference. Use it in compare, with "
-                "--baseline to name the model that the others are held against."
+                "--baseline to name the model that the others are held against, or in report, "
+                "with --against."
             )
         if self.metric not in metrics:
             raise InputError(

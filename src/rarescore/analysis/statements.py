@@ -37,7 +37,7 @@ class Alarm(Statement):
 # The findings that lead a verdict, gravest first. The first five cast doubt on the scores.
 _GRAVE = (
     "looks_like_confidence", "reversed", "no_signal", "perfect_separation", "looks_like_counts",
-    "weak_segment", "tail_shift", "miscalibrated", "saturated_scores",
+    "fallen", "weak_segment", "segment_shift", "tail_shift", "miscalibrated", "saturated_scores",
 )  # fmt: skip
 _MOST_NAMED = 3
 
@@ -54,7 +54,7 @@ def alarms(findings: Iterable[Finding]) -> list[Statement]:
     """The grave findings, each in a sentence. Scores in doubt make calibration moot."""
     grave = [finding for finding in gravest_first(findings) if finding.code in _GRAVE]
     if grave and grave[0].code in _GRAVE[:5]:
-        grave = [grave[0], *(each for each in grave if each.code == "weak_segment")]
+        grave = [grave[0], *(each for each in grave if each.code in ("fallen", "weak_segment"))]
     said: list[Statement] = []
     for code, group in groupby(grave, key=lambda finding: finding.code):
         shown = list(group)[:_MOST_NAMED]

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from functools import cache
+from dataclasses import replace
+from functools import cache, partial
 from typing import Any
 
 from rarescore.analysis.calibration import Calibrated
@@ -17,6 +18,7 @@ from rarescore.analysis.stability import Drift
 from rarescore.analysis.statements import alarms, say
 from rarescore.report.charts import COLOURS, Plot
 from rarescore.report.confusion import Matrix, confusion_chart, matrix_at
+from rarescore.report.credit import with_samples
 from rarescore.report.model_outline import model_plots, model_report, stops_at
 from rarescore.report.report import Outline, Report, Scope, Section
 from rarescore.report.sections.calibration import CalibrationSection
@@ -63,6 +65,7 @@ def segments_outline(parts: Segmentation) -> Outline:
             paths,
             overview,
             curves,
+            by_field={"credit": partial(with_samples, {"by": parts}, scope)},
         )
 
     return Outline(report, {"segments": lambda: section().plots()[0], **model_plots(drawn)}, paths)

@@ -19,11 +19,13 @@ from rarescore.uncertainty.interval import Interval
 
 _KEYS_BY_STYLE = {
     "count": "tp fp fn tn flagged rows positives support n_positive n_negative rank count "
-    "reference_rows current_rows mean_flagged most_flagged expected_positives",
+    "reference_rows current_rows mean_flagged most_flagged expected_positives "
+    "approved approved_bads",
     "share": "prevalence rate cumulative_share capture reference_share current_share "
-    "overflow_share mean_probability observed_rate",
+    "overflow_share mean_probability observed_rate approval_rate bad_rate marginal_bad_rate "
+    "declined_bad_rate bads_declined goods_declined",
     "ratio": "cumulative_lift statistic",
-    "score": "score_min score_max lower upper",
+    "score": "score_min score_max lower upper riskiest_approved",
     "signed": "difference",
     "p": "p_value p_adjusted p_binomial p_jeffreys",
     "text": "label model segment first second better requirement band bin note grade",
