@@ -216,16 +216,14 @@ class Rivals:
 
     def verdict(self) -> list[Statement]:
         said = [*signal_alarms(self.ranked, self.baseline), *about_margins(self.margin_tests)]
-        tests, at_thresholds = self.tests, []
+        tests = self.tests
         points = {name: self.points[name] for name in self.ranked if name in self.points}
-        if self.is_at_thresholds:
-            at_thresholds += at_the_thresholds(points)
-        elif self.metric is None and self.baseline is None:
+        if self.metric is None and self.baseline is None and not self.is_at_thresholds:
             said += at_the_rule(points, tests)
             tests = [test for test in tests if test.metric in COMPARED]
         values = {name: self._value(name, self.ordered_by) for name in self.ranked}
         said += standings(values, self.ordered_by, tests, len(self.tests), self.baseline)
-        said += at_thresholds
+        said += at_the_thresholds(points) if self.is_at_thresholds else ()
         said += (each for swaps in self.swaps[:MOST_NAMES] for each in swaps.verdict())
         return sorted(said, key=lambda each: not isinstance(each, Alarm))
 

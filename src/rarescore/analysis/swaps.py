@@ -152,7 +152,8 @@ def swaps_of(
     points = dict(zip(names, found, strict=True))
     sides = [(points[first], points[second]) for first, second in pairs]
     spreads = run(together(*(joint(*each) for each in sides)))
-    return [Swaps(*each, share, own) for *each, own in zip(pairs, sides, spreads, strict=True)]
+    each = zip(pairs, sides, spreads, strict=True)
+    return [Swaps(pair, own, share, spread) for pair, own, spread in each]
 
 
 def _approving(model: Model, share: float) -> Plan[OperatingPoint]:

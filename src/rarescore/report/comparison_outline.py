@@ -42,7 +42,7 @@ def comparison_outline(rivals: Rivals, calibration: Any = None) -> Outline:
     def fits() -> ModelCalibrationSection:
         shown = {name: point.model for name, point in (points if is_asked else drawn).items()}
         bins = None if calibration is True else calibration
-        return run(ModelCalibrationSection.of(shown, bins, drawn))
+        return run(ModelCalibrationSection.of(shown, bins, list(drawn)))
 
     def report(scope: Scope) -> Report:
         asked = [fits()] if is_asked else []

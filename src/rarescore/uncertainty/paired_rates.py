@@ -83,7 +83,7 @@ def _discordance(spread: Spread, rate: str) -> Discordance:
         influence[order, side] = np.array([1, -1, 0, 0]) - (shares[0] - shares[1])
         if not shares[:2].any():  # nothing shows how the models' differences cluster
             units *= spread.sizes.rows_per_unit
-        units *= max(design_effect(spread, influence), 1.0)
+        units *= design_effect(spread, influence)
     return Discordance(shares.tolist(), units.tolist())
 
 

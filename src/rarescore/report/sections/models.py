@@ -44,8 +44,17 @@ class ModelsSection(Section):
         yield write.table("models", rows, " ".join(filter(None, columns)), note)
 
     def paper(self, write: Writer) -> Iterator[str]:
-        yield write("paper.models", models=list(self.rivals.models))
+        models, baseline = self.rivals.models, self.rivals.baseline
+        if baseline is None:
+            yield write("paper.models", models=list(models))
+        else:
+            others = [name for name in models if name != baseline]
+            yield write("paper.against_baseline", models=others, baseline=baseline)
+        if lower := [name for name, model in models.items() if model.direction == "lower"]:
+            yield write("paper.lower", models=lower)
         yield write("paper.ranking")
+        shown = [*(write.field.compared or COMPARED), *(t.metric for t in self.rivals.tests)]
+        yield from (write(f"paper.{name}") for name in ("average_precision", "ks") if name in shown)
 
     def remarks(self, write: Writer) -> Iterator[str]:
         """The models' own findings, named unless all share one."""
