@@ -120,6 +120,17 @@ def test_grades_counts_and_a_third_label(spark):
     assert ev.to_dict()["rows_left_out"] == {"other_labels": 3}
 
 
+def test_calibration_gives_the_figures_of_memory(frame):
+    def figures(data):
+        keywords = {"missing": "drop", "sample_weight": "weight", "cluster": "customer"}
+        found = rs.evaluate("y", "a.score", data=data, **keywords).calibration(grade="branch")
+        curve, ratio = found.curve, found.interval("oe_ratio")
+        columns = curve["score_max"], curve["observed_high"], found.table["p_binomial"]
+        return [found.miscalibration, ratio.low, *np.concatenate(columns)]
+
+    assert figures(frame) == pytest.approx(figures(FRAME), rel=1e-6)
+
+
 def jobs_of(spark, work):
     spark.sparkContext.setJobGroup(group := str(uuid.uuid4()), "")
     return work(), len(spark.sparkContext.statusTracker().getJobIdsForGroup(group))

@@ -37,7 +37,8 @@ class Alarm(Statement):
 # The findings that lead a verdict, gravest first. The first five cast doubt on the scores.
 _GRAVE = (
     "looks_like_confidence", "reversed", "no_signal", "perfect_separation", "looks_like_counts",
-    "fallen", "weak_segment", "segment_shift", "tail_shift", "miscalibrated", "saturated_scores",
+    "fallen", "weak_segment", "segment_shift", "tail_shift", "miscalibrated", "understated_grade",
+    "saturated_scores",
 )  # fmt: skip
 _MOST_NAMED = 3
 

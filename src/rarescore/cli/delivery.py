@@ -34,8 +34,10 @@ class Delivery:
     @property
     def needs_calibration(self) -> bool:
         from rarescore.measures.calibration import CALIBRATION  # NumPy would slow --help
+        from rarescore.measures.isotonic import BrierParts
 
-        return any(requirement.metric in CALIBRATION for requirement in self._requirements)
+        names = {*CALIBRATION, *BrierParts._fields}
+        return any(requirement.metric in names for requirement in self._requirements)
 
     def protect(self, inputs: Sequence[Path]) -> None:
         for output in self._outputs:

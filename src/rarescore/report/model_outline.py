@@ -18,7 +18,7 @@ from rarescore.report.credit import for_validator
 from rarescore.report.curve_charts import cost_chart, det_chart
 from rarescore.report.report import Outline, Report, Scope, Section
 from rarescore.report.sections.against import AgainstSection
-from rarescore.report.sections.calibration import CalibrationSection
+from rarescore.report.sections.calibration import CalibrationSection, with_grade
 from rarescore.report.sections.curves import CURVES, overlaid, three_curves
 from rarescore.report.sections.explorer import ExplorerSection
 from rarescore.report.sections.gains import GainsSection, distribution_chart
@@ -54,6 +54,7 @@ _OF_ONE_MODEL = {
 
 def model_outline(point: OperatingPoint, kind: str, settings: Mapping[str, Any]) -> Outline:
     """`kind` is "evaluation", or "threshold" for a report about the point itself."""
+    settings = with_grade(point, settings)
     if unknown := settings.keys() - OPTIONAL.keys():
         raise TypeError(
             f"There is no keyword {min(unknown)!r}. Sections are {', '.join(OPTIONAL)}."

@@ -60,5 +60,6 @@ class Contents(Rule, total=False):
     reference: Hashable  # a segment, or True for the usual one
     gains: bool | Bins
     strategy: bool | Bins
-    calibration: bool | Bins
+    calibration: object  # True, Bins or a Calibration
+    grade: Column | None
     net_benefit: bool | Sequence[float]

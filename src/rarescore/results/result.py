@@ -81,9 +81,10 @@ class Result(Immutable, ABC, Generic[Analysis]):
             field: "credit" or "clinical", for that trade's words, leading figures and order.
             **contents: For an evaluation: `threshold` (a number or a point, which then leads),
                 `by` (a column or segments), `partial_auc` (an FPR), `against` (stated values by
-                metric), `reference` (a segment), and `gains`, `strategy`, `calibration` and
-                `net_benefit` (True, or that method's argument). A point takes the same but
-                `threshold`, and a comparison takes the keywords of `Evaluation.choose`.
+                metric), `reference` (a segment), `grade` (a column to calibrate by), and `gains`,
+                `strategy`, `calibration` and `net_benefit` (True, or that method's argument). A
+                point takes the same but `threshold`, and a comparison takes the keywords of
+                `Evaluation.choose`.
 
         Raises:
             InputError: The language is unknown, or a section's setting is not valid.

@@ -46,6 +46,7 @@ from rarescore.errors import InputError, option
 @click.option("--strategy", is_flag=True, help="Add the bad rate at each approval rate.")
 @click.option("--gains", is_flag=True, help="Add the gains table.")
 @click.option("--calibration", is_flag=True, help="Add calibration.")
+@click.option("--grade", metavar="COLUMN", help="Add calibration by grade, with traffic lights.")
 @click.option(
     "--bins",
     metavar="N|T1,T2",
@@ -107,8 +108,9 @@ def _point(ev: Any, threshold: float | str | None, rule: dict[str, Any]) -> Any:
 def _sections(given: dict[str, Any], delivery: Delivery) -> dict[str, Any]:
     """The sections asked for. --bins alone asks for gains, and --risks for net benefit."""
     bins, risks = given["bins"], given["risks"]
-    calibration = given["calibration"] or delivery.needs_calibration
-    has_other_bands = given["calibration"] or given["strategy"]
+    # --grade asks for calibration by itself, and leaves the bins to the other sections.
+    calibration = (given["calibration"] or delivery.needs_calibration) and given["grade"] is None
+    has_other_bands = (calibration and given["calibration"]) or given["strategy"]
     wanted = {
         "gains": (given["gains"] or (bins is not None and not has_other_bands), bins),
         "strategy": (given["strategy"], bins),
@@ -118,4 +120,4 @@ def _sections(given: dict[str, Any], delivery: Delivery) -> dict[str, Any]:
     sections = {
         name: True if how is None else how for name, (asked, how) in wanted.items() if asked
     }
-    return sections | taken(given, ["partial_auc", "against", "reference"])
+    return sections | taken(given, ["grade", "partial_auc", "against", "reference"])
