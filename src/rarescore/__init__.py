@@ -23,17 +23,20 @@ if TYPE_CHECKING:
     from rarescore.results.point import Point
     from rarescore.results.segments import Segments
     from rarescore.results.stability import Stability, stability
+    from rarescore.results.swap_set import SwapSet
     from rarescore.results.table import Table
     from rarescore.uncertainty.differences import Difference
     from rarescore.uncertainty.interval import Interval
+    from rarescore.uncertainty.margins import NonInferiority
 
 __version__ = "0.1.0"
 __all__ = [
     "Accumulator", "Calibration", "Comparison", "Difference", "Evaluation", "File", "Finding",
-    "FoldComparison", "InputError", "Interval", "Multiclass", "Multilabel", "Point", "Segments",
-    "Stability", "Table", "compare", "compare_classifiers", "correct_probabilities", "evaluate",
-    "evaluate_classifier", "evaluate_multiclass", "evaluate_multilabel", "from_confusion",
-    "from_counts", "join", "metrics", "scorer", "stability",
+    "FoldComparison", "InputError", "Interval", "Multiclass", "Multilabel", "NonInferiority",
+    "Point", "Segments", "Stability", "SwapSet", "Table", "compare", "compare_classifiers",
+    "correct_probabilities", "evaluate", "evaluate_classifier", "evaluate_multiclass",
+    "evaluate_multilabel", "from_confusion", "from_counts", "join", "metrics", "scorer",
+    "stability",
 ]  # fmt: skip
 
 # Each name loads when first used, so that a program pays only for the parts it calls.
@@ -54,9 +57,11 @@ _HOMES = {
     "results.point": ["Point"],
     "results.segments": ["Segments"],
     "results.stability": ["Stability", "stability"],
+    "results.swap_set": ["SwapSet"],
     "results.table": ["Table"],
     "uncertainty.differences": ["Difference"],
     "uncertainty.interval": ["Interval"],
+    "uncertainty.margins": ["NonInferiority"],
 }
 
 

@@ -231,6 +231,20 @@ def test_calibration_is_given_on_request_and_for_probabilities_only(cohort, tmp_
     assert "Calibration by model" in (tmp_path / "page.html").read_text(encoding="utf-8")
 
 
+def test_the_journal_figure_letters_its_panels_and_names_each_cutoff(models):
+    roc, calibration = models.plot(
+        field="clinical", threshold=CUTS | {"grade": 2}, calibration=True
+    ).axes
+    assert (roc.get_title(), calibration.get_title()) == ("A", "B")
+    assert "b: Cut-off ≥ 3" in [text.get_text() for text in roc.get_legend().get_texts()]
+
+
+def test_a_probability_that_ranks_second_keeps_its_colour(cohort):
+    models = rs.compare(cohort.y, {"marker": 9 * cohort.a, "risk": expit(cohort.b - 5)})
+    roc, calibration = (models.plot(kind).get_lines() for kind in ("roc", "calibration"))
+    assert calibration[0].get_color() == roc[1].get_color() != roc[0].get_color()
+
+
 @pytest.mark.parametrize("lang", LANGUAGES)
 def test_every_section_in_every_language(cohort, lang, tmp_path):
     terms = {"threshold": CUTS | {"grade": 2}, "margin": 0.05, "approval": 0.8}

@@ -51,9 +51,11 @@ class Rule(TypedDict, total=False):
 
 
 class Contents(Rule, total=False):
-    """What an evaluation's or a point's report holds. A comparison's takes a rule instead."""
+    """What an evaluation's or a point's report holds. A comparison's takes a rule, too."""
 
-    threshold: object  # a number or a Point
+    threshold: object  # a number or a Point; in a comparison, also a dict by model
+    margin: float | Mapping[str, float]
+    approval: float
     by: object  # a column or Segments
     partial_auc: float | None
     against: Mapping[str, float]

@@ -84,7 +84,8 @@ class Result(Immutable, ABC, Generic[Analysis]):
                 metric), `reference` (a segment), `grade` (a column to calibrate by), and `gains`,
                 `strategy`, `calibration` and `net_benefit` (True, or that method's argument). A
                 point takes the same but `threshold`, and a comparison takes the keywords of
-                `Evaluation.choose`.
+                `Evaluation.choose`, `calibration`, and the `threshold`, `margin` and `approval`
+                of `compare`.
 
         Raises:
             InputError: The language is unknown, or a section's setting is not valid.

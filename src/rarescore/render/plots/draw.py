@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from string import ascii_uppercase
 from typing import Any
 
 import numpy as np
@@ -181,7 +182,8 @@ def fill_overview(figure: Figure, report: Report, write: Writer, fonts: Fonts) -
     widest = max(map(len, rows))
     figure.set_size_inches(min(_PANEL_WIDTH * widest, _WIDEST), _PANEL_HEIGHT * len(rows))
     if report.overview[0] is report.journal:  # its caption is its title
-        rows = [[chart._replace(title="") for chart in rows[0]]]
+        letters = ascii_uppercase if widest > 1 else [""]
+        rows = [[chart._replace(title=letters[place]) for place, chart in enumerate(rows[0])]]
         figure.set_size_inches(_JOURNAL_SIDE * widest, _JOURNAL_SIDE)
     figure.set_layout_engine("constrained", w_pad=0.1, h_pad=0.1)
     # One grid lines the charts up, but a row of long names would squeeze the row above it.
