@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from rarescore.analysis.bands import MOST_GRADES
 from rarescore.analysis.findings import about_dropped_rows
-from rarescore.analysis.stability_bins import stability_cuts
 from rarescore.analysis.statements import Alarm, Finding, Statement, alarms, say
 from rarescore.analysis.tails import Tail, about_tails, tails_of
 from rarescore.errors import InputError
@@ -19,6 +19,7 @@ from rarescore.inputs.sample import Sample, on_one_scale
 from rarescore.measures.stability import SHIFTS, psi_shares, psi_terms
 from rarescore.tally.order import cells_around
 from rarescore.tally.planner import run
+from rarescore.tally.quantile_bins import quantile_cuts
 from rarescore.tally.sizes import sizes_of
 from rarescore.tally.spread import Spread, spread_of
 from rarescore.uncertainty.interval import Interval
@@ -111,7 +112,7 @@ def measure_drift(
     samples = on_one_scale([*reference.samples, *current.samples], narrow=True)
     if not all(sizes_of(sample).totals.sum() for sample in samples):
         raise InputError("A sample has zero total weight. Give both samples some weight.")
-    cuts = stability_cuts(samples[0], samples[1], bins)
+    cuts = run(quantile_cuts(samples, bins, MOST_GRADES))
     spreads, rows, shares, counted = [], [], [], []
     for sample in samples:
         spread = run(spread_of(sample, run(cells_around(sample, cuts))))

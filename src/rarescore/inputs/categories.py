@@ -20,7 +20,7 @@ from rarescore.inputs.names import (
 )
 from rarescore.inputs.numbers import is_missing
 
-PERIODS = ("day", "week", "month")
+PERIODS = ("day", "week", "month", "quarter", "year")
 _SMALL_RANGE = 1 << 16
 
 
@@ -73,7 +73,9 @@ class Categories:
         self, title: str, *, per: str | None, limit: int, trim: bool, day_first: bool | None
     ) -> None:
         if per is not None and per not in PERIODS:
-            raise InputError(f"{option('per', per)} is not valid; use day, week or month.")
+            raise InputError(
+                f"{option('per', per)} is not valid; use day, week, month, quarter or year."
+            )
         self._title, self._per, self._limit = title, per, limit
         self._trim, self._day_first = trim, day_first
         self._codes: dict[Any, int] = {}
@@ -123,10 +125,7 @@ class Categories:
 
         known = [value for value in values if value is not None]
         days = parse_days(known, name=self._title, day_first=self._day_first)
-        if self._per == "week":  # named by its Monday; day 0 was a Thursday
-            days = days - (days.astype(int) + 3) % 7
-        periods = days.astype("M8[M]" if self._per == "month" else "M8[D]").astype(str)
-        period_of = dict(zip(known, periods.tolist(), strict=True))
+        period_of = dict(zip(known, _period_names(days, self._per), strict=True))
         return [period_of.get(value) for value in values]
 
     def _check_count(self, count: int, slack: int = 1) -> None:
@@ -135,6 +134,17 @@ class Categories:
                 f"{quoted(self._title)} has more than {self._limit:,} different values, which is "
                 f"the limit. Group them first; for dates, add {option('per', 'month')}."
             )
+
+
+def _period_names(days: Array, per: str | None) -> list[str]:
+    if per == "quarter":
+        months = days.astype("M8[M]").astype(int).tolist()
+        return [f"{1970 + month // 12:04}-Q{month % 12 // 3 + 1}" for month in months]
+    if per == "week":  # named by its Monday; day 0 was a Thursday
+        days = days - (days.astype(int) + 3) % 7
+    return (
+        days.astype({"month": "M8[M]", "year": "M8[Y]"}.get(str(per), "M8[D]")).astype(str).tolist()
+    )
 
 
 def _trimmed(text: str) -> str | None:

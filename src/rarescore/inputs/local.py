@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial, reduce
 from typing import Any
@@ -14,10 +14,10 @@ from rarescore.inputs.categories import Categories
 from rarescore.inputs.checks import COMPLETE, Checks, score_key
 from rarescore.inputs.containers import Column
 from rarescore.inputs.frames import Frame, LazyFrame
-from rarescore.inputs.numbers import as_floats
+from rarescore.inputs.kinds import Kind, Reading, kinds_in
 from rarescore.inputs.origin import NUMBERS, Origin, check_lengths
 from rarescore.inputs.pairing import Pairing
-from rarescore.inputs.rows import Batch, Batches, Merge, StoredColumns, batch_slices
+from rarescore.inputs.rows import Batch, Batches, Merge, Names, StoredColumns, batch_slices
 from rarescore.inputs.spool import Chain, Spool, Stored
 from rarescore.inputs.store import Store
 from rarescore.runtime import in_parallel, progress
@@ -31,9 +31,7 @@ _FIRST_SCORES = score_key(0), score_key(0, is_graded=True)
 
 @dataclass(frozen=True)
 class LocalTable:
-    """`later` tells how to read again each column that was added from a query: its name, its
-    role, and its conversion.
-    """
+    """`later` tells how to read again each column that was added from a query."""
 
     columns: Mapping[str, Stored]
     count: int
@@ -41,7 +39,7 @@ class LocalTable:
     spool: Spool
     checks: Checks
     streamed: bool
-    later: Mapping[str, tuple[str, str, Convert]] = field(default_factory=dict)
+    later: Mapping[str, tuple[Reading, Convert]] = field(default_factory=dict)
 
     @classmethod
     def of(cls, store: Store, origin: Origin) -> LocalTable:
@@ -86,81 +84,95 @@ class LocalTable:
             for starts, stops in zip(bounds.T[:-1], bounds.T[1:], strict=True)
         ]
 
-    def with_numbers(self, key: str, column: object, what: str) -> StoredColumns:
-        convert = partial(as_floats, what=what)
-        parts = self._read_later(NUMBERS, column, what, convert)
-        return self._with(key, Chain(parts), column, NUMBERS, convert)
+    def kinds(self, columns: Mapping[str, object]) -> dict[str, Kind]:
+        return kinds_in(self.origin, columns)
 
-    def with_categories(
-        self, key: str, column: object, what: str, *, per: str | None, limit: int
-    ) -> tuple[StoredColumns, list[Any]]:
+    def with_columns(self, readings: Mapping[str, Reading]) -> tuple[StoredColumns, Names]:
         origin = self.origin
-        title = origin.name_of(column) or what
-        categories = Categories(
-            title, per=per, limit=limit, trim=origin.in_file, day_first=origin.day_first
-        )
-        parts = self._read_later(_CATEGORY, column, what, partial(_lasting_codes, categories))
-        final, names = categories.settle()
-        codes = Chain([self.spool.keep(final.take(part[:])) for part in parts])
-        convert = partial(_final_codes, categories, final)
-        return self._with(key, codes, column, _CATEGORY, convert), names
-
-    def _read_later(self, role: str, column: object, what: str, convert: Convert) -> list[Stored]:
-        """Read one more column, so that each of its values is beside the row it belongs to."""
-        origin = self.origin.aligned({role: column})
-        name = origin.name_of(column)
-        if (
-            name is not None
-            and isinstance(origin.source, Frame)
-            and origin.source.is_overwritten(name)
-        ):
-            raise origin.changed(name)
-        witnesses = {} if name is None else self._witnesses(name)
-        earlier = {f"{kind} {key}": key for key, (_, kind, _) in self.later.items() if witnesses}
-        columns = {role: column, **witnesses}
-        columns |= {alias: self.later[key][0] for alias, key in earlier.items()}
-        # Values given by position cannot follow the rows into another order.
-        may_move = isinstance(origin.source, LazyFrame) and {*self.columns} <= {
-            *witnesses,
-            *self.later,
-            COMPLETE,
+        coded = {
+            key: Categories(
+                origin.name_of(each.column) or each.what,
+                per=each.per,
+                limit=each.limit,
+                trim=origin.in_file,
+                day_first=origin.day_first,
+            )
+            for key, each in readings.items()
+            if each.limit
         }
-        pairing, parts = Pairing(self.columns, self.count), []
-        for batch in origin.read(columns, dict.fromkeys(columns, what)):
-            parts.append(self.spool.keep(convert(batch[role])))
-            if name is not None and witnesses:
+        converts: dict[str, Convert] = {key: each.floats for key, each in readings.items()}
+        converts |= {key: partial(_lasting_codes, each) for key, each in coded.items()}
+        parts, names = self._read_later(readings, converts), {}
+        for key, categories in coded.items():
+            final, names[key] = categories.settle()
+            parts[key] = [self.spool.keep(final.take(part[:])) for part in parts[key]]
+            converts[key] = partial(_final_codes, categories, final)
+        later = {key: each for key, each in self.later.items() if key not in readings}
+        if isinstance(origin.source, LazyFrame):
+            later |= {
+                key: (each, converts[key])
+                for key, each in readings.items()
+                if origin.name_of(each.column) is not None
+            }
+        columns = {**self.columns, **{key: Chain(own) for key, own in parts.items()}}
+        return replace(self, columns=columns, later=later), names
+
+    def _read_later(
+        self, readings: Mapping[str, Reading], converts: Mapping[str, Convert]
+    ) -> dict[str, list[Stored]]:
+        """Read more columns, so that each of their values is beside the row it belongs to."""
+        origin = self.origin.aligned({key: each.column for key, each in readings.items()})
+        found = {key: origin.name_of(each.column) for key, each in readings.items()}
+        names = {key: name for key, name in found.items() if name is not None}
+        for name in names.values():
+            if isinstance(origin.source, Frame) and origin.source.is_overwritten(name):
+                raise origin.changed(name)
+        name = next(iter(names.values()), "")
+        witnesses = self._witnesses(names.values()) if names else {}
+        earlier = self.later if witnesses else {}
+        aliases = {key: _alias(key, each) for key, each in readings.items()}
+        repeats = {key: _alias(f"earlier {key}", each) for key, (each, _) in earlier.items()}
+        asked = {aliases[key]: each for key, each in readings.items()}
+        asked |= {repeats[key]: each for key, (each, _) in earlier.items()}
+        columns = {**{alias: each.column for alias, each in asked.items()}, **witnesses}
+        what = dict.fromkeys(witnesses, "rows") | {key: each.what for key, each in asked.items()}
+        # Values given by position cannot follow the rows into another order.
+        followed = {*witnesses, *self.later, COMPLETE}
+        may_move = isinstance(origin.source, LazyFrame) and {*self.columns} <= followed
+        pairing, done = Pairing(self.columns, self.count), 0
+        parts: dict[str, list[Stored]] = {key: [] for key in readings}
+        for batch in origin.read(columns, what):
+            for key, alias in aliases.items():
+                parts[key].append(self.spool.keep(converts[key](batch[alias])))
+            done += len(batch[alias].values)
+            if witnesses:
                 again = self.checks.run({key: batch[key] for key in witnesses})[0]
-                again |= {key: self.later[key][2](batch[alias]) for alias, key in earlier.items()}
+                again |= {key: earlier[key][1](batch[own]) for key, own in repeats.items()}
                 if not pairing.add(again) and not may_move:
                     raise origin.changed(name)
-        done = sum(map(len, parts))
-        if name is not None and self.streamed and done != self.count:
+        if names and self.streamed and done != self.count:
             raise origin.changed(name)
-        check_lengths({"rows": self.count, role: done}, {"rows": "rows", role: what})
-        if name is None or pairing.is_in_order:
-            return parts
-        moved = pairing.in_stored_order(Chain(parts)[:])
-        if moved is None:
-            raise origin.changed(name)
-        return [self.spool.keep(moved)]
+        first = next(iter(asked))
+        check_lengths({"rows": self.count, first: done}, {"rows": "rows", **what})
+        for key in () if pairing.is_in_order else names:
+            if (moved := pairing.in_stored_order(Chain(parts[key])[:])) is None:
+                raise origin.changed(name)
+            parts[key] = [self.spool.keep(moved)]
+        return parts
 
-    def _witnesses(self, name: str) -> Mapping[str, str]:
-        """The stored columns to read again beside column `name`, to show that it lines up."""
+    def _witnesses(self, asked: Collection[str]) -> Mapping[str, str]:
+        """The stored columns to read again beside those asked for, to show that they line up."""
         names = self.checks.names
         if isinstance(self.origin.source, LazyFrame):
             return names
         if isinstance(self.origin.source, Frame):  # which watches the other columns itself
-            return {key: own for key, own in names.items() if own == name}
+            return {key: own for key, own in names.items() if own in asked}
         return {key: own for key, own in names.items() if key in _FIRST_SCORES}
 
-    def _with(
-        self, key: str, stored: Stored, column: object, role: str, convert: Convert
-    ) -> StoredColumns:
-        later = {other: reading for other, reading in self.later.items() if other != key}
-        name = self.origin.name_of(column)
-        if name is not None and isinstance(self.origin.source, LazyFrame):
-            later[key] = name, role, convert
-        return replace(self, columns={**self.columns, key: stored}, later=later)
+
+def _alias(key: str, reading: Reading) -> str:
+    """Its first word tells a source whether numbers are wanted."""
+    return f"{_CATEGORY if reading.limit else NUMBERS} {key}"
 
 
 def _lasting_codes(categories: Categories, column: Column) -> Array:

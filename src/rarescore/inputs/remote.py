@@ -10,7 +10,8 @@ from typing import Any, Self
 import numpy as np
 
 from rarescore.arrays import Array
-from rarescore.inputs.rows import Batch, Batches, Merge, Rows
+from rarescore.inputs.kinds import Kind, Reading
+from rarescore.inputs.rows import Batch, Batches, Merge, Names, Rows
 
 View = Callable[[Batch], Batch]
 
@@ -33,13 +34,11 @@ class RemoteTable:
         split = _Split((*self.views, view), key, n)
         return [replace(self, views=(partial(split.part, code),)) for code in range(n)]
 
-    def with_numbers(self, key: str, column: object, what: str) -> Self:
-        return replace(self, source=self.source.with_numbers(key, column, what))
+    def kinds(self, columns: Mapping[str, object]) -> dict[str, Kind]:
+        return self.source.kinds(columns)
 
-    def with_categories(
-        self, key: str, column: object, what: str, *, per: str | None, limit: int
-    ) -> tuple[Self, list[Any]]:
-        source, names = self.source.with_categories(key, column, what, per=per, limit=limit)
+    def with_columns(self, readings: Mapping[str, Reading]) -> tuple[Self, Names]:
+        source, names = self.source.with_columns(readings)
         return replace(self, source=source), names
 
     def _viewed(self, view: View) -> Self:

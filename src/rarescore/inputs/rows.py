@@ -10,10 +10,12 @@ from typing import Any, Protocol, TypeVar
 import numpy as np
 
 from rarescore.arrays import Array, Bools
+from rarescore.inputs.kinds import Kind, Reading
 
 Result = TypeVar("Result")
 Merge = Callable[[Any, Any], Any]
 Derive = Callable[["Batch"], Array]
+Names = dict[str, list[Any]]
 
 # Fewer rows than this are not worth a second thread.
 ONE_BATCH = 1 << 17
@@ -54,13 +56,11 @@ class StoredColumns(Batches, Protocol):
     @property
     def streamed(self) -> bool: ...
 
-    def with_numbers(self, key: str, column: object, what: str) -> StoredColumns:
-        """Add a column, by name or as values, as floats with NaN where it is missing."""
+    def kinds(self, columns: Mapping[str, object]) -> dict[str, Kind]:
+        """What each of these further columns holds. They are given by name or as values."""
 
-    def with_categories(
-        self, key: str, column: object, what: str, *, per: str | None, limit: int
-    ) -> tuple[StoredColumns, list[Any]]:
-        """Add a column as codes into the returned names."""
+    def with_columns(self, readings: Mapping[str, Reading]) -> tuple[StoredColumns, Names]:
+        """Add columns by key, in one reading. Those read as codes come with their names."""
 
     def prepared(self, prepare: Callable[[Batch], Mapping[str, Array]], at_least: int) -> Batches:
         """Batches that hold what `prepare` makes of each batch, worked out once if possible."""
@@ -104,14 +104,22 @@ class Rows:
     def derive(self, key: str, derive: Derive) -> Rows:
         return replace(self, derived={**self.derived, key: derive})
 
+    def with_columns(self, readings: Mapping[str, Reading]) -> tuple[Rows, Names]:
+        table, names = self.table.with_columns(readings)
+        return replace(self, table=table, gathered=None), names
+
     def with_numbers(self, key: str, column: object, what: str) -> Rows:
-        return replace(self, table=self.table.with_numbers(key, column, what), gathered=None)
+        return self.with_columns({key: Reading(column, what)})[0]
 
     def with_categories(
         self, key: str, column: object, what: str, *, per: str | None, limit: int
     ) -> tuple[Rows, list[Any]]:
-        table, names = self.table.with_categories(key, column, what, per=per, limit=limit)
-        return replace(self, table=table, gathered=None), names
+        rows, names = self.with_columns({key: Reading(column, what, limit, per)})
+        return rows, names[key]
+
+    def where(self, keeps: Callable[[Batch], Bools]) -> Rows:
+        """Without the other rows, which `count` still includes."""
+        return replace(self, filters=(*self.filters, keeps), gathered=None)
 
     def split(self, key: str, counts: Array) -> list[Rows]:
         """The rows of each code in `key`, given how many there are of each."""
@@ -145,10 +153,11 @@ def _view(
     batch: Batch,
 ) -> Batch:
     if unstack:
-        return _view((), None, derived, unstack(_view(filters, None, {}, batch)))
+        return _view((), None, derived, unstack(_view(filters, None, derived, batch)))
+    whole = Batch(batch.__getitem__, batch.size, batch.seed, derived) if derived else batch
     if not filters:
-        return Batch(batch.__getitem__, batch.size, batch.seed, derived) if derived else batch
-    kept = np.flatnonzero(np.logical_and.reduce([keeps(batch) for keeps in filters]))
+        return whole
+    kept = np.flatnonzero(np.logical_and.reduce([keeps(whole) for keeps in filters]))
     return Batch(lambda key: batch[key].take(kept), len(kept), batch.seed, derived)
 
 

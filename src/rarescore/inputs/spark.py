@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import operator
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
@@ -24,16 +23,22 @@ from rarescore.inputs.checks import (
     role_of,
 )
 from rarescore.inputs.containers import Column
+from rarescore.inputs.kinds import Kind, Reading
 from rarescore.inputs.labels import LabelRule, folded
-from rarescore.inputs.numbers import as_floats
 from rarescore.inputs.origin import source_changed
 from rarescore.inputs.remote import RemoteTable
-from rarescore.inputs.rows import Batch, Merge, StoredColumns
+from rarescore.inputs.rows import Batch, Merge, Names, StoredColumns
 from rarescore.inputs.source import find_column
 from rarescore.inputs.spark_pass import Raw, run_pass
 
 # The counts around so many take under a megabyte.
 _FEW_CUTS = 50_000
+_KINDS: dict[str, Kind] = {
+    **dict.fromkeys(["byte", "short", "integer", "long", "double", "decimal"], "float64"),
+    **dict.fromkeys(["date", "timestamp", "timestamp_ntz"], "date"),
+    "float": "float32",
+    "void": "empty",
+}
 
 
 def column_names(frame: Any, columns: Mapping[str, object]) -> dict[str, str]:
@@ -125,33 +130,42 @@ class SparkSource:
             raise source_changed(None)
         return found[0]
 
-    def with_numbers(self, key: str, column: object, what: str) -> SparkSource:
-        return self._with(key, self._select(key, column), partial(as_floats, what=what))
+    def kinds(self, columns: Mapping[str, object]) -> dict[str, Kind]:
+        names = column_names(self._live_frame(), columns)
+        types = {key: self.frame.schema[name].dataType.typeName() for key, name in names.items()}
+        return {key: _KINDS.get(name, "category") for key, name in types.items()}
 
-    def with_categories(
-        self, key: str, column: object, what: str, *, per: str | None, limit: int
-    ) -> tuple[SparkSource, list[Any]]:
-        expression = self._select(key, column)
-        categories = Categories(str(column), per=per, limit=limit, trim=False, day_first=None)
+    def with_columns(self, readings: Mapping[str, Reading]) -> tuple[SparkSource, Names]:
+        own = column_names(self._live_frame(), {key: each.column for key, each in readings.items()})
+        added = {key: _expression(self.frame, key, name, self.checks) for key, name in own.items()}
+        coded = {
+            key: Categories(own[key], per=each.per, limit=each.limit, trim=False, day_first=None)
+            for key, each in readings.items()
+            if each.limit
+        }
+        later = {**self.later, **{key: each.floats for key, each in readings.items()}}
+        names = {}
+        for key, values in self._distinct({key: added[key] for key in coded}, coded).items():
+            categories = coded[key]
+            categories.add(np.arange(len(values)), list(values))
+            final, names[key] = categories.settle()
+            code_of = dict(zip(categories.seen, final.tolist(), strict=True))
+            later[key] = partial(_codes, categories, code_of)
+        return replace(self, selected={**self.selected, **added}, later=later), names
 
-        def values_in(raw: Raw, seed: int) -> dict[Any, None]:
-            categories.add(*categories.values_of(raw[key]))
-            return dict.fromkeys(categories.seen)
+    def _distinct(self, selected: Mapping[str, Any], coded: Mapping[str, Categories]) -> Any:
+        def values_in(raw: Raw, seed: int) -> dict[str, dict[Any, None]]:
+            for key, categories in coded.items():
+                categories.add(*categories.values_of(raw[key]))
+            return {key: dict.fromkeys(categories.seen) for key, categories in coded.items()}
 
-        frame = _narrowed(self.frame, {key: expression})
-        values = list(run_pass(frame, values_in, operator.or_, self.tasks, is_small=True)[0])
-        categories.add(np.arange(len(values)), values)
-        final, names = categories.settle()
-        code_of = dict(zip(categories.seen, final.tolist(), strict=True))
-        return self._with(key, expression, partial(_codes, categories, code_of)), names
+        def merge(first: Any, second: Any) -> Any:
+            return {key: values | second[key] for key, values in first.items()}
 
-    def _select(self, key: str, column: object) -> Any:
-        name = column_names(self._live_frame(), {key: column})[key]
-        return _expression(self.frame, key, name, self.checks)
-
-    def _with(self, key: str, expression: Any, convert: Callable[[Column], Array]) -> SparkSource:
-        selected, later = {**self.selected, key: expression}, {**self.later, key: convert}
-        return replace(self, selected=selected, later=later)
+        if not selected:
+            return {}
+        frame = _narrowed(self.frame, selected)
+        return run_pass(frame, values_in, merge, self.tasks, is_small=True)[0]
 
     def _live_frame(self) -> Any:
         if self.frame is None:

@@ -130,6 +130,17 @@ def landmarks(sample: Sample) -> Plan[Array]:
     return (yield from ask(sample, Landmarks()))[::-1]
 
 
+def few_scores(sample: Sample, most: int) -> Plan[Array | None]:
+    """A cut at every distinct score, unless there are more than `most`."""
+    cuts = yield from landmarks(sample)
+    while len(cuts) <= most:
+        occupied, _, highest = yield from cell_ranges(sample, cuts)
+        if not occupied[::2].any():
+            return cuts
+        cuts = highest[occupied]
+    return None
+
+
 @dataclass(frozen=True)
 class ScoresAbove(RankedQuestion[ValueCounts]):
     """The scores in the cell above each of the `chosen` cuts, with their population weight."""
