@@ -70,7 +70,7 @@ def review_between(review: OperatingPoint, block: OperatingPoint) -> Plan[Review
     )
     honest = _zoned(_honest_totals(block), _honest_totals(review))
 
-    def interval(part: Array, among: Array, is_chosen: bool) -> Interval:
+    def interval(part: Array, among: Array, *, is_chosen: bool) -> Interval:
         cells = part & among, ~part & among
         fixed = share_interval(spread, *cells, 0.95)
         return moved_to(fixed, share_of(honest, *cells), (0.0, 1.0)) if is_chosen else fixed
@@ -82,7 +82,7 @@ def review_between(review: OperatingPoint, block: OperatingPoint) -> Plan[Review
         shares = (own, everything), (_POSITIVES, own), (own, _POSITIVES), (own, ~_POSITIVES)
         kind = int if block.model.sample.counts_rows else float
         negatives, positives = map(kind, spread.totals[place])
-        share, rate, capture, others = (interval(*each, is_chosen) for each in shares)
+        share, rate, capture, others = (interval(a, b, is_chosen=is_chosen) for a, b in shares)
         rows = negatives + positives
         zones.append(Zone(ZONES[place], rows, positives, negatives, share, rate, capture, others))
     return Review(review, block, review_text, block_text, zones)
