@@ -40,7 +40,8 @@ def files(tmp_path_factory):
     )
     payments.to_parquet(folder / "payments.parquet")
     payments.assign(score=scores).to_csv(folder / "scored.csv", index=False)
-    pd.DataFrame({"id": payments.index, "score": scores}).to_parquet(folder / "scores.parquet")
+    unlabelled = payments[["amount", "customer", "day"]].assign(id=payments.index, score=scores)
+    unlabelled.to_parquet(folder / "scores.parquet")
     pd.DataFrame({"id": np.flatnonzero(y)}).to_csv(folder / "chargebacks.csv", index=False)
     loans = pd.DataFrame(
         {"status": np.where(y, "壞", "好"), "points": (600 - 20 * np.log(scores)).astype(int)}

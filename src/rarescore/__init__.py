@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from rarescore.results.multiclass import Multiclass, evaluate_multiclass
     from rarescore.results.multilabel import Multilabel, evaluate_multilabel
     from rarescore.results.point import Point
+    from rarescore.results.review_band import ReviewBand
     from rarescore.results.segments import Segments
     from rarescore.results.stability import Stability, stability
     from rarescore.results.swap_set import SwapSet
@@ -33,10 +34,10 @@ __version__ = "0.1.0"
 __all__ = [
     "Accumulator", "Calibration", "Comparison", "Difference", "Evaluation", "File", "Finding",
     "FoldComparison", "InputError", "Interval", "Multiclass", "Multilabel", "NonInferiority",
-    "Point", "Segments", "Stability", "SwapSet", "Table", "compare", "compare_classifiers",
-    "correct_probabilities", "evaluate", "evaluate_classifier", "evaluate_multiclass",
-    "evaluate_multilabel", "from_confusion", "from_counts", "join", "metrics", "scorer",
-    "stability",
+    "Point", "ReviewBand", "Segments", "Stability", "SwapSet", "Table", "compare",
+    "compare_classifiers", "correct_probabilities", "evaluate", "evaluate_classifier",
+    "evaluate_multiclass", "evaluate_multilabel", "from_confusion", "from_counts", "join",
+    "metrics", "scorer", "stability",
 ]  # fmt: skip
 
 # Each name loads when first used, so that a program pays only for the parts it calls.
@@ -55,6 +56,7 @@ _HOMES = {
     "results.finding": ["Finding"],
     "results.multiclass": ["Multiclass", "evaluate_multiclass"],
     "results.point": ["Point"],
+    "results.review_band": ["ReviewBand"],
     "results.segments": ["Segments"],
     "results.stability": ["Stability", "stability"],
     "results.swap_set": ["SwapSet"],

@@ -219,6 +219,17 @@ rule_options = _group(
     click.option("--cost-fn", type=NumberOr(text="column"), help="The cost of a missed positive."),
 )
 
+POINT = ("value", "case", "review")
+point_options = _group(
+    _column("--value", help="Each row's amount: add the share of the positives' value caught."),
+    _column("--case", help="What a case's rows share: add the share of the cases caught."),
+    click.option(
+        "--review",
+        type=NumberOr(text="grade"),
+        help="A looser threshold: add a band for review, from it up to the blocking one.",
+    ),
+)
+
 require_option = click.option(
     "--require",
     "requirements",

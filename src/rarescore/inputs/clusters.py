@@ -17,6 +17,7 @@ from rarescore.inputs.names import as_whole_number, plain_name
 from rarescore.inputs.numbers import either, is_missing
 
 _LARGEST = str(2**64 - 1)
+NO_KEY = np.uint64(2**64 - 1)
 
 
 def cluster_keys(column: Column, *, trim: bool) -> tuple[Array, Bools | None]:
@@ -36,6 +37,12 @@ def cluster_keys(column: Column, *, trim: bool) -> tuple[Array, Bools | None]:
         return keys, either(missing, blank)
     codes, names = encode(column)
     return cluster_keys(Column(codes, None, names), trim=trim)
+
+
+def keys_with_gaps(column: Column, *, trim: bool) -> Array:
+    """The keys, with `NO_KEY` where a row has none."""
+    keys, missing = cluster_keys(column, trim=trim)
+    return keys if missing is None else np.where(missing, NO_KEY, keys)
 
 
 def _spelled_by_arrow(values: Any) -> Any:

@@ -13,6 +13,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from rarescore.arrays import Array
+from rarescore.inputs.clusters import keys_with_gaps
 from rarescore.inputs.containers import Column, as_column, python_values
 from rarescore.inputs.numbers import as_floats, is_missing
 from rarescore.inputs.origin import Origin
@@ -28,7 +29,7 @@ class Reading(NamedTuple):
     """A column by name or as values, and `what` errors call it.
 
     With a `limit` it is read as codes for at most that many names, or periods. Without, it is read
-    as floats, with NaN where it is missing.
+    as floats, with NaN where it is missing, or `as_keys`, like those of clusters.
     """
 
     column: object
@@ -36,8 +37,11 @@ class Reading(NamedTuple):
     limit: int | None = None
     per: str | None = None
     dtype: str = "float64"
+    as_keys: bool = False
 
-    def floats(self, column: Column) -> Array:
+    def converted(self, column: Column, *, trim: bool) -> Array:
+        if self.as_keys:
+            return keys_with_gaps(column, trim=trim)
         with np.errstate(over="ignore"):
             return as_floats(column, self.what).astype(self.dtype, copy=False)
 

@@ -100,7 +100,9 @@ class LocalTable:
             for key, each in readings.items()
             if each.limit
         }
-        converts: dict[str, Convert] = {key: each.floats for key, each in readings.items()}
+        converts: dict[str, Convert] = {
+            key: partial(each.converted, trim=origin.in_file) for key, each in readings.items()
+        }
         converts |= {key: partial(_lasting_codes, each) for key, each in coded.items()}
         parts, names = self._read_later(readings, converts), {}
         for key, categories in coded.items():
@@ -172,7 +174,7 @@ class LocalTable:
 
 def _alias(key: str, reading: Reading) -> str:
     """Its first word tells a source whether numbers are wanted."""
-    return f"{_CATEGORY if reading.limit else NUMBERS} {key}"
+    return f"{_CATEGORY if reading.limit or reading.as_keys else NUMBERS} {key}"
 
 
 def _lasting_codes(categories: Categories, column: Column) -> Array:

@@ -117,6 +117,9 @@ class Rows:
         rows, names = self.with_columns({key: Reading(column, what, limit, per)})
         return rows, names[key]
 
+    def with_keys(self, key: str, column: object, what: str) -> Rows:
+        return self.with_columns({key: Reading(column, what, as_keys=True)})[0]
+
     def where(self, keeps: Callable[[Batch], Bools]) -> Rows:
         """Without the other rows, which `count` still includes."""
         return replace(self, filters=(*self.filters, keeps), gathered=None)

@@ -143,7 +143,8 @@ class SparkSource:
             for key, each in readings.items()
             if each.limit
         }
-        later = {**self.later, **{key: each.floats for key, each in readings.items()}}
+        later = dict(self.later)
+        later |= {key: partial(each.converted, trim=False) for key, each in readings.items()}
         names = {}
         for key, values in self._distinct({key: added[key] for key in coded}, coded).items():
             categories = coded[key]

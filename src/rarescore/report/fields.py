@@ -59,7 +59,7 @@ _FIELDS = [
         headline=("roc_auc", "average_precision"),
         compared=("roc_auc", "average_precision"),
         rates=("recall", "specificity", "precision", "npv"),
-        all_rates=("recall", "specificity", "precision", "npv"),
+        all_rates=("recall", "specificity", "precision", "npv", "lr_positive", "lr_negative"),
         sections=(
             "points",
             "comparison",

@@ -19,6 +19,8 @@ from rarescore.report.curve_charts import cost_chart, det_chart
 from rarescore.report.report import Outline, Report, Scope, Section
 from rarescore.report.sections.against import AgainstSection
 from rarescore.report.sections.calibration import CalibrationSection, with_grade
+from rarescore.report.sections.carried import CarriedSection
+from rarescore.report.sections.caught import CaseSection, ValueSection
 from rarescore.report.sections.curves import CURVES, overlaid, three_curves
 from rarescore.report.sections.explorer import ExplorerSection
 from rarescore.report.sections.gains import GainsSection, distribution_chart
@@ -27,6 +29,7 @@ from rarescore.report.sections.net_benefit import NetBenefitSection
 from rarescore.report.sections.optional import LeftOutSection, OptionalSection
 from rarescore.report.sections.partial_auc import PartialAucSection
 from rarescore.report.sections.points import ChosenPointSection, PointsSection
+from rarescore.report.sections.review import ReviewSection
 from rarescore.report.sections.samples import SamplesSection
 from rarescore.report.sections.segments import SegmentsSection, segments_at
 from rarescore.report.sections.source import SourceSection
@@ -37,6 +40,9 @@ from rarescore.tally.planner import Plan, run, together
 # By the keyword that asks for each.
 OPTIONAL: dict[str, type[OptionalSection]] = {
     "against": AgainstSection,
+    "value": ValueSection,
+    "case": CaseSection,
+    "review": ReviewSection,
     "partial_auc": PartialAucSection,
     "gains": GainsSection,
     "strategy": StrategySection,
@@ -119,7 +125,8 @@ def model_report(
         )
 
     own = [points, headline] if is_chosen else [headline, points]
-    sections = [source, *own, *listed(asked), left_out(asked)]
+    carried = CarriedSection.of(summaries[0])
+    sections = [source, *carried, *own, *listed(asked), left_out(asked)]
     # What the reader asked for comes first, and segments first of all.
     wanted = listed(sorted(asked, key=lambda key: key != "by"))
     if is_chosen:
@@ -128,10 +135,11 @@ def model_report(
         order = [*wanted, *controls, points]
     else:
         order = [*wanted, points, *controls]
-    everything = [source, headline, *order, *listed(shown[len(asked) :]), left_out(shown)]
+    everything = [source, headline, *carried, *order, *listed(shown[len(asked) :]), left_out(shown)]
     every_finding = [finding for section in sections for finding in section.findings()]
     verdict = tuple((point_verdict if is_chosen else model_verdict)(summaries[0], every_finding))
     verdict += tuple(said for section in listed(asked) for said in section.conclusions())
+    verdict = carried[0].leading(verdict) if carried else verdict
     extras = costs + ([found["by"].telling_plot()] if "by" in found else [])
     overview = _overview(curves, plot_of, extras) if scope else ()
     paths = model.provenance.paths

@@ -57,6 +57,9 @@ class Contents(Rule, total=False):
     margin: float | Mapping[str, float]
     approval: float
     by: object  # a column or Segments
+    value: Column | None
+    case: Column | None
+    review: object  # a number or a Point
     partial_auc: float | None
     against: Mapping[str, float]
     reference: Hashable  # a segment, or True for the usual one

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from rarescore.analysis.carried import promise_of
-from rarescore.analysis.caught import value_caught
+from rarescore.analysis.caught import cases_caught, value_caught
 from rarescore.analysis.point import OperatingPoint
 from rarescore.errors import InputError, quoted
 from rarescore.measures.confusion import RATES
@@ -116,6 +116,26 @@ class Point(Result[OperatingPoint]):
             0.75
         """
         return value_caught(self.analysis, amount, level).recall
+
+    def case_recall(self, case: Column, *, level: float = 0.95) -> Interval:
+        """Of the cases that have a positive, the share in which a positive is flagged.
+
+        Args:
+            case: What the rows of one case share, such as a customer. Only positives need one.
+                With weights, a case has the mean weight of its positives.
+            level: The confidence of the interval.
+
+        Returns:
+            The share. Its interval allows for the labels having chosen the threshold.
+
+        Raises:
+            InputError: A positive's case is missing.
+
+        Example:
+            >>> ev.at(0.5).case_recall(["a", "b", "c", "d", "c"]).estimate
+            1.0
+        """
+        return cases_caught(self.analysis, case, level).recall
 
     def f_beta(self, beta: float) -> float:
         """The F score that counts recall `beta` times as much as precision."""

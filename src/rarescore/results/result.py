@@ -81,7 +81,8 @@ class Result(Immutable, ABC, Generic[Analysis]):
             field: "credit" or "clinical", for that trade's words, leading figures and order.
             **contents: For an evaluation: `threshold` (a number or a point, which then leads),
                 `by` (a column or segments), `partial_auc` (an FPR), `against` (stated values by
-                metric), `reference` (a segment), `grade` (a column to calibrate by), and `gains`,
+                metric), `reference` (a segment), `grade` (a column to calibrate by), `value` and
+                `case` (columns), `review` (a looser threshold, for a review band), and `gains`,
                 `strategy`, `calibration` and `net_benefit` (True, or that method's argument). A
                 point takes the same but `threshold`, and a comparison takes the keywords of
                 `Evaluation.choose`, `calibration`, and the `threshold`, `margin` and `approval`

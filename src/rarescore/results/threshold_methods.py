@@ -9,11 +9,13 @@ from rarescore.analysis.corners import every_rate, starts_curve
 from rarescore.analysis.costs import costs_of
 from rarescore.analysis.model import Model
 from rarescore.analysis.point import chosen_points, point_at
+from rarescore.analysis.review import review_between
 from rarescore.errors import InputError
 from rarescore.inputs.grades import score_for
 from rarescore.results.keywords import Column, Period
 from rarescore.results.point import Point
 from rarescore.results.result import Result
+from rarescore.results.review_band import ReviewBand
 from rarescore.results.table import Table
 from rarescore.tally.planner import run
 
@@ -100,6 +102,27 @@ class ThresholdMethods(Result[Model]):
             date=date, per=per, cost_fp=cost_fp, cost_fn=cost_fn,
         ).values()  # fmt: skip
         return Point(point)
+
+    def review_band(
+        self, review: float | str | Point, block: float | str | Point | None
+    ) -> ReviewBand:
+        """Block what is at or past one threshold, review down to another, and pass the rest.
+
+        Args:
+            review: The looser threshold: a number, a grade or a point, as in `at`.
+            block: The stricter one. None blocks nothing.
+
+        Returns:
+            Each zone's rows, positives and rates, with intervals.
+
+        Raises:
+            InputError: `review` is the stricter of the two, or as in `at`.
+
+        Example:
+            >>> ev.review_band(0.3, 0.5).table()["rows"].tolist()
+            [1, 2, 2]
+        """
+        return ReviewBand(run(review_between(self.at(review).analysis, self.at(block).analysis)))
 
     def thresholds(self) -> Table:
         """Every count and rate at every corner of the curves, from flagging nothing to all.

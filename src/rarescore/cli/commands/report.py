@@ -32,6 +32,7 @@ from rarescore.errors import InputError, option
     "--threshold", type=options.NumberOr(text="grade"), help="Also report at this threshold."
 )
 @options.rule_options
+@options.point_options
 @click.option("--by", metavar="COLUMN", help="Add figures for each value of this column.")
 @click.option(
     "--reference", metavar="VALUE", help="Add each segment's gains and PSI against this one."
@@ -120,4 +121,4 @@ def _sections(given: dict[str, Any], delivery: Delivery) -> dict[str, Any]:
     sections = {
         name: True if how is None else how for name, (asked, how) in wanted.items() if asked
     }
-    return sections | taken(given, ["grade", "partial_auc", "against", "reference"])
+    return sections | taken(given, [*options.POINT, "grade", "partial_auc", "against", "reference"])

@@ -19,6 +19,7 @@ from rarescore.cli.running import Command
     "--score", metavar="COLUMN", help="The scores. Found for you if the name is a usual one."
 )
 @options.rule_options
+@options.point_options
 @options.scale_options
 @options.class_options
 @options.count_options
@@ -34,9 +35,10 @@ def threshold(file: str, label: str | None, score: str | None, **given: Any) -> 
       rarescore threshold scored.csv --min-precision 0.9 --confidence 0.95
       rarescore threshold scored.csv --max-flagged 500 --date day --prevalence 0.002
       rarescore threshold scored.csv --cost-fp 5 --cost-fn amount
+      rarescore threshold scored.csv --max-flagged 500 --value amount --case customer
     """
     from rarescore.cli.opening import evaluate_file
 
     delivery = Delivery(given)
     ev = evaluate_file(file, label, score, given, delivery)
-    delivery.deliver(ev.choose(**taken(given, (*RULE, "per"))))
+    delivery.deliver(ev.choose(**taken(given, (*RULE, "per"))), **taken(given, options.POINT))
