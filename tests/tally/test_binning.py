@@ -81,6 +81,11 @@ def test_many_columns_take_one_reading(frame, tmp_path, monkeypatch):
     frame.to_csv(path := tmp_path / "rows.csv", index=False)
     sample, readings = rs.evaluate("y", "s", data=path).analysis.sample, []
     read = FileSource.batches
-    monkeypatch.setattr(FileSource, "batches", lambda *a: readings.append(1) or read(*a))
+
+    def counted(*arguments):
+        yield from read(*arguments)
+        readings.append("to the end")
+
+    monkeypatch.setattr(FileSource, "batches", counted)
     binned(sample, COLUMNS)
     assert len(readings) == 1
