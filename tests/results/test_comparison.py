@@ -126,3 +126,20 @@ def test_a_rule_is_used_or_refused():
 def test_names_that_read_alike_are_refused():
     with pytest.raises(rs.InputError, match="different models"):
         rs.compare([0, 1], {1: [0, 1], "1": [1, 0]})
+
+
+@pytest.mark.parametrize("design", ["plain", "sample_weight", "count", "cluster", "prevalence"])
+def test_all_pairs_at_once_equal_each_pair_alone(design, random, path):
+    y = random.random(600) < 0.1
+    scores = {name: (random.normal(size=600) + y).round(2) for name in "abc"}
+    scores |= {"twin": scores["a"], "near": scores["a"] + 0.011 * (np.arange(600) == 0)}
+    options = {
+        "sample_weight": random.lognormal(size=600),
+        "count": random.integers(0, 4, 600),
+        "cluster": random.integers(0, 90, 600),
+        "prevalence": 0.01,
+    }
+    models = rs.compare(y, scores, **{k: v for k, v in options.items() if k == design})
+    for row in models.tests():
+        alone = models.test(row["first"], row["second"], row["metric"])
+        assert (row["low"], row["p_value"]) == pytest.approx((alone.low, alone.p_value), rel=1e-9)

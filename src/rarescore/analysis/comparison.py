@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import namedtuple
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any
@@ -32,9 +32,9 @@ from rarescore.measures.ranking import COMPARED, HEADLINE
 from rarescore.options import checked_share
 from rarescore.tally.planner import run
 from rarescore.tally.spread import Spread
-from rarescore.uncertainty import differences
 from rarescore.uncertainty.differences import Contrast, Difference
 from rarescore.uncertainty.margins import at_margin
+from rarescore.uncertainty.paired import RankingContrasts, paired_bootstrap, paired_delong
 from rarescore.uncertainty.paired_rates import RIGHT, paired_rate_test
 
 _METHOD = "influence-t"
@@ -127,9 +127,10 @@ class Rivals:
     @cached_property
     def tests(self) -> list[PairTest]:
         metrics = [self.metric] if self.metric else [*COMPARED, *self._at_points]
-        return pair_tests(
-            list(self.ranked), partial(self.differences, metrics=metrics), self.baseline
-        )
+        # Against a baseline there are few pairs, and each is best taken alone.
+        shared = self._ranking(self.models, metrics) if self.baseline is None else None
+        test = partial(self.differences, metrics=metrics, among=shared)
+        return pair_tests(list(self.ranked), test, self.baseline)
 
     @property
     def is_at_thresholds(self) -> bool:
@@ -166,9 +167,12 @@ class Rivals:
             self._joints[first, second] = run(joint(self.points[first], self.points[second]))
         return self._joints[first, second]
 
-    def differences(self, first: Any, second: Any, metrics: Sequence[str]) -> dict[str, Difference]:
-        """The usual tests of ranking share one pass."""
-        shared = self._contrasts(first, second, metrics)
+    def differences(
+        self, first: Any, second: Any, metrics: Sequence[str], among: RankingContrasts | None = None
+    ) -> dict[str, Difference]:
+        """The usual tests of ranking share one pass, which `among` has made if it is given."""
+        among = among or self._ranking([first, second], metrics)
+        shared = among.between(first, second) if among else {}
         return {name: self.difference(first, second, name, known=shared) for name in metrics}
 
     def difference(
@@ -192,11 +196,12 @@ class Rivals:
         if metric in AT_A_POINT:
             contrast = point_contrast(self.points[first], self.points[second], metric)
         elif method == "delong":
-            contrast = differences.paired_delong(one, other)
+            contrast = paired_delong(one, other)
         elif method == "bootstrap":
-            contrast = differences.paired_bootstrap(one, other, metric, *draws)
+            contrast = paired_bootstrap(one, other, metric, *draws)
         else:
-            contrast = (known or self._contrasts(first, second, [metric]))[metric]
+            known = known or RankingContrasts({0: one, 1: other}, [metric]).between(0, 1)
+            contrast = known[metric]
         found = contrast.test(
             level, method, np.inf if metric == "cost" or method == "delong" else 1
         )
@@ -204,11 +209,11 @@ class Rivals:
             return found
         return at_margin(found, margin, contrast.statistic(-margin), contrast.freedom)
 
-    def _contrasts(self, first: Any, second: Any, metrics: Sequence[str]) -> dict[str, Contrast]:
+    def _ranking(self, names: Iterable[Any], metrics: Sequence[str]) -> RankingContrasts | None:
         scales = dict.fromkeys("roc_auc" if name == "gini" else name for name in metrics)
         usual = [n for n in scales if n not in (*AT_A_POINT, *METHODS.get(self.method, ()))]
-        one, other = self.models[first].sample, self.models[second].sample
-        return differences.ranking_contrasts(one, other, usual) if usual else {}
+        samples = {name: self.models[name].sample for name in names}
+        return RankingContrasts(samples, usual) if usual else None
 
     def against_baseline(self, name: Any) -> dict[str, Difference]:
         """On every metric, whichever is the primary one."""

@@ -23,8 +23,8 @@ from rarescore.tally.flagging import cells_at
 from rarescore.tally.influence import Influence
 from rarescore.tally.planner import Plan, run, together
 from rarescore.tally.spread import Spread
-from rarescore.uncertainty import differences
 from rarescore.uncertainty.differences import Contrast
+from rarescore.uncertainty.paired import cost_contrast, recall_contrast
 from rarescore.uncertainty.paired_rates import RIGHT, paired_rate_test
 
 
@@ -119,10 +119,10 @@ def point_contrast(one: OperatingPoint, other: OperatingPoint, metric: str) -> C
     """Of cost, or of recall within a budget."""
     gap = one.value(metric) - other.value(metric)
     if metric == "cost":
-        return differences.cost_contrast(_cost_influence(one), _cost_influence(other), gap)
+        return cost_contrast(_cost_influence(one), _cost_influence(other), gap)
     periods = one.choice.periods
     budget = one.choice.settings["target"] * (periods.count if periods else 1)
-    return differences.recall_contrast(one.model.sample, other.model.sample, budget, gap)
+    return recall_contrast(one.model.sample, other.model.sample, budget, gap)
 
 
 def _cost_influence(point: OperatingPoint) -> Influence:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import reduce
+from operator import add
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +14,7 @@ from rarescore.arrays import Array, Floats
 from rarescore.inputs.rows import Batch
 from rarescore.inputs.sample import Sample
 from rarescore.tally.clusters import Groups, cluster_groups, pooled_groups
-from rarescore.tally.planner import Plan, Question, ask
+from rarescore.tally.planner import Plan, Question, ask, together
 from rarescore.tally.search import locator
 from rarescore.tally.sizes import sizes_of
 from rarescore.tally.spread import squared_weights
@@ -20,6 +22,8 @@ from rarescore.tally.tally import Cells
 
 # For a unit of each row's weight, how far each statistic moves: by statistic, then row.
 RowInfluence = Callable[[Batch], Floats]
+
+_INFLUENCES_HELD = 1 << 20
 
 
 class Influence(NamedTuple):
@@ -56,13 +60,51 @@ def summed_squares(sample: Sample, influence: RowInfluence) -> Plan[Floats]:
 def variances(terms: Sequence[Influence]) -> Plan[Floats]:
     """The variance of each statistic, summed over terms whose samples share their rows."""
     sample, cells, table = terms[0]
-    units = sizes_of(sample).units
-    # DeLong's n / (n - 1) for each class; with clusters, Obuchowski's.
-    correction = units / np.maximum(units - 1, 1)
+    correction = _correction(sample)
     if len(terms) == 1 and sample.cluster is None:
         squares = yield from squared_weights(sample, cells)
         return np.einsum("scj,cj->s", table**2, squares * correction)
     return (yield from summed_squares(sample, _of_rows(terms, np.sqrt(correction))))
+
+
+@dataclass(frozen=True)
+class InfluenceProducts(Question[Floats]):
+    """By statistic, the sum over the rows of the product of each two models' influences."""
+
+    influences: Sequence[RowInfluence]
+
+    def of_batch(self, sample: Sample, batch: Batch) -> Floats:
+        def of_block(start: int) -> Floats:
+            rows = slice(start, start + step)
+            block = Batch(lambda key: batch[key][rows], min(step, batch.size - start))
+            values = np.stack([influence(block) for influence in self.influences], axis=1)
+            if sample.has_weights or not sample.counts_rows:
+                values *= np.sqrt(sample.squared(block, sample.weights(block)))
+            return _products(values)
+
+        step = max(_INFLUENCES_HELD // len(self.influences), 1)
+        return reduce(add, map(of_block, range(0, max(batch.size, 1), step)))
+
+
+def covariances(terms: Sequence[Influence]) -> Plan[Floats]:
+    """By statistic, the covariance of each two terms, whose samples share their rows."""
+    sample = terms[0].sample
+    influences = [_of_rows([term], np.sqrt(_correction(sample))) for term in terms]
+    if sample.cluster is None:
+        return (yield from ask(sample, InfluenceProducts(influences)))
+    groups = cluster_groups(sample)
+    sums = yield from together(*(ask(sample, SquaredInfluence(own, groups)) for own in influences))
+    return _products(np.stack(sums, axis=1))
+
+
+def _products(values: Floats) -> Floats:
+    return np.array([models @ models.T for models in values])
+
+
+def _correction(sample: Sample) -> Floats:
+    """DeLong's n / (n - 1) for each class; with clusters, Obuchowski's."""
+    units = sizes_of(sample).units
+    return units / np.maximum(units - 1, 1)
 
 
 def sums_by_cluster(term: Influence) -> Plan[Floats]:
