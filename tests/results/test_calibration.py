@@ -86,3 +86,33 @@ def test_an_edge_at_one_ends_the_scale_and_adds_no_bin():
     assert ev.calibration([0, 0.5, 1]).table["rows"].tolist() == [3, 3]
     assert ev.gains([0, 0.5, 1])["rows"].tolist() == [3, 3]
     assert len(ev.calibration().table) == 6
+
+
+@pytest.mark.parametrize("prevalence", [None, 0.001])
+@pytest.mark.parametrize(
+    "reported",
+    [
+        lambda p: p,
+        lambda p: p.astype(np.float32),
+        lambda p: p.round(2).clip(0.01, 0.99),
+        lambda p: p**30,
+        lambda p: 1 - (1 - p) * 1e-6,
+        lambda p: 0.3 + p / 20,
+    ],
+    ids=["true", "float32", "tied", "far too small", "near 1", "narrow"],
+)
+def test_errors_from_the_grid_are_those_from_the_rows(reported, prevalence, random, monkeypatch):
+    from rarescore.uncertainty import calibration
+
+    risks = 1 / (1 + np.exp(4 - 1.5 * random.normal(size=calibration.ON_THE_GRID_FROM)))
+    y = random.random(len(risks)) < risks
+
+    def widths():
+        cal = rs.evaluate(y, reported(risks), prevalence=prevalence).calibration()
+        each = map(cal.interval, ["brier", "log_loss", "slope", "intercept", "oe_ratio"])
+        return [interval.high - interval.low for interval in each]
+
+    on_the_grid = widths()
+    monkeypatch.setattr(calibration, "ON_THE_GRID_FROM", np.inf)
+    assert on_the_grid != widths() or len(np.unique(reported(risks))) < 100
+    assert on_the_grid == pytest.approx(widths(), rel=1e-4)

@@ -13,9 +13,9 @@ from rarescore.inputs.sample import Sample
 from rarescore.measures.calibration import NO_FIT, Fit, Fits, logistic_fit
 from rarescore.tally.clusters import cluster_groups
 from rarescore.tally.extent import extent, probability_obstacle
-from rarescore.tally.order import landmarks, running_weights
 from rarescore.tally.planner import Plan, ask, known, together
 from rarescore.tally.probabilities import LikelihoodDerivatives, LogOdds, LossTotals, Residuals
+from rarescore.tally.risk_grid import risk_grid
 
 # A finding needs an error that is both clear and large enough to matter.
 _LEVEL_TAIL, SLOPE_TAIL = 0.005, 0.002
@@ -27,7 +27,7 @@ def calibration_fits(model: Model) -> Plan[Fits]:
     has_no_fit = bool((yield from extent(sample)).certain_mistakes)
     # Where one threshold parts the classes, ties aside, the best slope is infinite.
     is_parted = not tally.fp_above[-1] or tally.fp[0] == tally.negatives
-    yield from running_weights(sample)  # for the fits, so that the losses share their first pass
+    yield from risk_grid(sample)  # for the fits, so that the losses share their first pass
     totals, shift, line = yield from together(
         ask(sample, LossTotals(sample.negative_factor)),
         known(NO_FIT) if has_no_fit else _fit(sample, fit_slope=False),
@@ -41,14 +41,13 @@ def calibration_fits(model: Model) -> Plan[Fits]:
 
 
 def _fit(sample: Sample, *, fit_slope: bool) -> Plan[Fit]:
-    """A fit to the cells around the landmarks is so close that two passes over the rows end it."""
-    marks = (yield from landmarks(sample)).astype(np.float64)
-    weights = np.diff((yield from running_weights(sample)), prepend=0.0)
-    scores = np.interp(np.arange(weights.shape[1]), np.arange(1, 2 * len(marks), 2), marks)
-    odds = LogOdds.of(np.tile(scores, 2), np.repeat([True, False], len(scores)))
+    """A fit to the grid is so close that one pass over the rows usually ends it."""
+    grid = yield from risk_grid(sample)
+    odds = LogOdds.of(grid.probabilities, grid.positive)
+    weights = grid.given_weights * np.where(grid.positive, 1.0, sample.negative_factor)
 
     def of_cells(*line: float) -> Plan[Floats]:
-        return known(odds.derivatives(weights.ravel(), *line))
+        return known(odds.derivatives(weights, *line))
 
     def of_rows(*line: float) -> Plan[Floats]:
         return ask(sample, LikelihoodDerivatives(sample.negative_factor, *line))

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import reduce
-from operator import add
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +12,7 @@ import numpy as np
 from rarescore.arrays import Array, Floats
 from rarescore.inputs.rows import Batch
 from rarescore.inputs.sample import Sample
+from rarescore.tally.blocks import block_for, summed_by_block
 from rarescore.tally.clusters import Groups, cluster_groups, pooled_groups
 from rarescore.tally.planner import Plan, Question, ask, together
 from rarescore.tally.search import locator
@@ -42,6 +42,9 @@ class SquaredInfluence(Question[Floats]):
     groups: Groups | None
 
     def of_batch(self, sample: Sample, batch: Batch) -> Floats:
+        return summed_by_block(partial(self._of_block, sample), batch, block_for(self.groups))
+
+    def _of_block(self, sample: Sample, batch: Batch) -> Floats:
         values = self.influence(batch)
         if sample.has_weights or not sample.counts_rows:
             values *= sample.weights(batch)
@@ -74,16 +77,13 @@ class InfluenceProducts(Question[Floats]):
     influences: Sequence[RowInfluence]
 
     def of_batch(self, sample: Sample, batch: Batch) -> Floats:
-        def of_block(start: int) -> Floats:
-            rows = slice(start, start + step)
-            block = Batch(lambda key: batch[key][rows], min(step, batch.size - start))
+        def of_block(block: Batch) -> Floats:
             values = np.stack([influence(block) for influence in self.influences], axis=1)
             if sample.has_weights or not sample.counts_rows:
                 values *= np.sqrt(sample.squared(block, sample.weights(block)))
             return _products(values)
 
-        step = max(_INFLUENCES_HELD // len(self.influences), 1)
-        return reduce(add, map(of_block, range(0, max(batch.size, 1), step)))
+        return summed_by_block(of_block, batch, _INFLUENCES_HELD // len(self.influences) + 1)
 
 
 def covariances(terms: Sequence[Influence]) -> Plan[Floats]:

@@ -101,9 +101,9 @@ class ScoreSums(RankedQuestion[Floats]):
     def of_classes(self, *classes: Ranked) -> Floats:
         sums = np.zeros((2, 2 * len(self.cuts) + 1))
         for own, ranked in zip(sums, classes, strict=True):
-            terms = ranked.scores[::-1].astype(np.float64)
+            terms = ranked.scores[::-1].astype(np.float64, copy=False)
             if ranked.running is not None:
-                terms *= np.diff(ranked.running)
+                terms = terms * np.diff(ranked.running)
             bounds = ranked.cell_bounds(self.cuts)
             occupied = bounds[1:] > bounds[:-1]
             own[occupied] = np.add.reduceat(terms, bounds[:-1][occupied])

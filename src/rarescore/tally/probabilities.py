@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,21 +11,29 @@ import numpy as np
 from rarescore.arrays import Array, Bools, Floats, dot
 from rarescore.inputs.rows import Batch
 from rarescore.inputs.sample import Sample
+from rarescore.tally.blocks import block_for, summed_by_block
 from rarescore.tally.clusters import Groups
 from rarescore.tally.planner import Question
 
 
 def row_losses(sample: Sample, batch: Batch) -> Floats:
     """Each row's squared error, then its log loss, which is left at 0 where it is infinite."""
-    probability, positive = batch[sample.score].astype(np.float64), sample.positives(batch)
-    losses = np.empty((2, batch.size))
-    np.square(probability - positive, out=losses[0])
+    probability = batch[sample.score].astype(np.float64, copy=False)
+    positives = sample.positives(batch).nonzero()[0]
+    squared, logarithmic = losses = np.empty((2, batch.size))
+    np.square(probability, out=squared)
+    squared[positives] = (1 - probability[positives]) ** 2
     with np.errstate(divide="ignore", invalid="ignore"):
-        np.log1p(-probability, out=losses[1])
-        losses[1, positive] = np.log(probability[positive])
-    losses[1, ~np.isfinite(losses[1])] = 0
-    losses[1] *= -1
+        np.log1p(np.negative(probability, out=logarithmic), out=logarithmic)
+        logarithmic[positives] = np.log(probability[positives])
+    if not np.isfinite(logarithmic.min(initial=0)):
+        logarithmic[~np.isfinite(logarithmic)] = 0
+    logarithmic *= -1
     return losses
+
+
+def _weights_unless_ones(sample: Sample, batch: Batch) -> Floats | None:
+    return sample.weights(batch) if sample.has_weights or not sample.counts_rows else None
 
 
 @dataclass(frozen=True)
@@ -35,9 +44,12 @@ class LossTotals(Question[Floats]):
     negative_factor: float  # so that each prevalence keeps its own answer
 
     def of_batch(self, sample: Sample, batch: Batch) -> Floats:
-        weights = sample.weights(batch)
-        expected = np.einsum("j,j->", batch[sample.score].astype(np.float64, copy=False), weights)
-        return np.append(np.einsum("ij,j->i", row_losses(sample, batch), weights), expected)
+        return summed_by_block(partial(self.of_block, sample), batch)
+
+    def of_block(self, sample: Sample, batch: Batch) -> Floats:
+        weights = _weights_unless_ones(sample, batch)
+        terms = *row_losses(sample, batch), batch[sample.score].astype(np.float64, copy=False)
+        return np.array([each.sum() if weights is None else dot(each, weights) for each in terms])
 
 
 @dataclass(frozen=True)
@@ -51,6 +63,9 @@ class Residuals(Question[Floats]):
     groups: Groups | None
 
     def of_batch(self, sample: Sample, batch: Batch) -> Floats:
+        return summed_by_block(partial(self._of_block, sample), batch, block_for(self.groups))
+
+    def _of_block(self, sample: Sample, batch: Batch) -> Floats:
         risks = batch[sample.score].clip(0, 1).astype(np.float64, copy=False)
         plain, implied = sample.positives(batch) - risks, risks * (1 - risks)
         if sample.has_weights or not sample.counts_rows:
@@ -63,7 +78,7 @@ class Residuals(Question[Floats]):
         for values, variance in zip((plain, plain * risks), variances, strict=True):
             by_group: Any = np.bincount(group, values, self.groups.size) if self.groups else ()
             squares = sample.sum_of_squares(batch, values)
-            sums.append(np.r_[values.sum(), variance, squares, by_group])
+            sums.append(np.concatenate([[values.sum(), variance, squares], by_group]))
         return np.array(sums)
 
 
@@ -71,32 +86,45 @@ class LogOdds(NamedTuple):
     """Rows at exactly 0 or 1 are not `usable`: no finite intercept or slope can move them."""
 
     values: Floats
-    usable: Bools
+    usable: Bools | bool
     positive: Bools
 
     @classmethod
     def of(cls, scores: Array, positive: Bools) -> LogOdds:
-        probability = scores.astype(np.float64)
-        usable = (probability > 0) & (probability < 1)
-        probability[~usable] = 0.5
-        return cls(np.log(probability / (1 - probability)), usable, positive)
+        probability = scores.astype(np.float64, copy=False)
+        usable: Bools | bool = True
+        if not 0 < probability.min(initial=0.5) <= probability.max(initial=0.5) < 1:
+            usable = (probability > 0) & (probability < 1)
+            probability = np.where(usable, probability, 0.5)
+        odds = 1 - probability
+        return cls(np.log(np.divide(probability, odds, out=odds), out=odds), usable, positive)
 
     def fitted(self, intercept: float, slope: float) -> Floats:
+        against = self.values * -slope
+        against -= intercept
         with np.errstate(over="ignore"):
-            return 1 / (1 + np.exp(self.values * -slope - intercept))
+            np.exp(against, out=against)
+        against += 1
+        return np.reciprocal(against, out=against)
 
     def residuals(self, intercept: float, slope: float) -> Floats:
         return (self.positive - self.fitted(intercept, slope)) * self.usable
 
-    def derivatives(self, weights: Floats, intercept: float, slope: float) -> Floats:
+    def derivatives(self, weights: Floats | None, intercept: float, slope: float) -> Floats:
         """The gradient of the log likelihood beside the information matrix: 2 by 3."""
-        weights, fitted = weights * self.usable, self.fitted(intercept, slope)
-        residuals, variances = (self.positive - fitted) * weights, fitted * (1 - fitted) * weights
-        cross = variances * self.values
+        fitted = self.fitted(intercept, slope)
+        residuals, variances = self.positive - fitted, 1 - fitted
+        variances *= fitted
+        for factor in weights, self.usable:
+            if isinstance(factor, np.ndarray):
+                residuals *= factor
+                variances *= factor
+        cross = np.multiply(variances, self.values, out=fitted)
+        total = cross.sum()
         return np.array(
             [
-                [residuals.sum(), variances.sum(), cross.sum()],
-                [dot(residuals, self.values), cross.sum(), dot(cross, self.values)],
+                [residuals.sum(), variances.sum(), total],
+                [dot(residuals, self.values), total, dot(cross, self.values)],
             ]
         )
 
@@ -106,6 +134,6 @@ class LikelihoodDerivatives(LossTotals):
     intercept: float
     slope: float
 
-    def of_batch(self, sample: Sample, batch: Batch) -> Floats:
+    def of_block(self, sample: Sample, batch: Batch) -> Floats:
         odds = LogOdds.of(batch[sample.score], sample.positives(batch))
-        return odds.derivatives(sample.weights(batch), self.intercept, self.slope)
+        return odds.derivatives(_weights_unless_ones(sample, batch), self.intercept, self.slope)

@@ -2,22 +2,25 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from rarescore.arrays import Floats, ratio
+from rarescore.inputs.checks import COUNT
 from rarescore.inputs.rows import Batch
 from rarescore.inputs.sample import Sample
 from rarescore.measures.calibration import CALIBRATION, Fits
-from rarescore.tally.influence import summed_squares
+from rarescore.tally.influence import SquaredInfluence, summed_squares
 from rarescore.tally.planner import Plan, Question, ask, together
 from rarescore.tally.probabilities import LogOdds, row_losses
+from rarescore.tally.risk_grid import risk_grid
 from rarescore.tally.sizes import sizes_of
 from rarescore.uncertainty.interval import Interval, tail_of, widening
 
 # The variance, in rows, whose 95% margin is the exact Poisson limit where none was seen.
 _UNSEEN = (3.69 / 1.96) ** 2
+ON_THE_GRID_FROM = 200_000
 
 
 @dataclass(frozen=True)
@@ -64,7 +67,7 @@ def _influence(sample: Sample, fits: Fits, batch: Batch) -> Floats:
 def standard_errors(sample: Sample, fits: Fits) -> Plan[dict[str, float]]:
     sizes, means = sizes_of(sample), None
     if sample.stated_prevalence is not None:  # which fixes each class's total
-        positives = yield from ask(sample, PositivesInfluence(fits))
+        positives = yield from _smooth_sum(sample, PositivesInfluence(fits))
         means = np.column_stack([-positives, positives]) / sizes.totals
 
     def influence(batch: Batch) -> Floats:
@@ -78,12 +81,25 @@ def standard_errors(sample: Sample, fits: Fits) -> Plan[dict[str, float]]:
     excess = 0.0 if ends is None else ends[1, 1] ** 2 - sizes.row_weights[1] ** 2
     is_heavier = excess > 1e-6 * sizes.row_weights[1] ** 2
     squares, missed = yield from together(
-        summed_squares(sample, influence), ask(sample, MissedPositive(fits)) if is_heavier else None
+        _smooth_sum(sample, SquaredInfluence(influence, None))
+        if sample.cluster is None
+        else summed_squares(sample, influence),
+        ask(sample, MissedPositive(fits)) if is_heavier else None,
     )
     variances = squares * sizes.correction
     if is_heavier:
         variances += _UNSEEN * excess * ratio(missed[:-1], missed[-1], undefined=0.0)
     return dict(zip(CALIBRATION, np.sqrt(variances).tolist(), strict=True))
+
+
+def _smooth_sum(sample: Sample, question: Question[Floats]) -> Plan[Floats]:
+    """Over many plain rows, the grid gives a variance to more digits than mean anything."""
+    if not sample.is_plain or sample.rows.count < ON_THE_GRID_FROM:
+        return (yield from ask(sample, question))
+    keys = sample.score, sample.positive, COUNT
+    columns = dict(zip(keys, (yield from risk_grid(sample)), strict=True))
+    batch = Batch(columns.__getitem__, len(columns[COUNT]))
+    return question.of_batch(replace(sample, count=COUNT), batch)
 
 
 def calibration_interval(

@@ -48,7 +48,7 @@ class RankingContrasts:
             both = run(covariances(self._terms)).transpose(1, 2, 0)
             own = both.diagonal().T
             self._spreads = (sums := own[:, None] + own) - 2 * both
-            self._are_apart = (self._spreads > _NEARLY_ALIKE * sums).all(axis=-1)
+            self._are_apart = (self._spreads > _NEARLY_ALIKE * sums).min(axis=-1)
 
     def between(self, first: Any, second: Any) -> dict[str, Contrast]:
         one, other = pair = self._places[first], self._places[second]
