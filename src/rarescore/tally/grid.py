@@ -10,7 +10,8 @@ from rarescore.arrays import Array
 
 _BUCKETS_PER_CUT = 2
 _LEAST_BUCKETS = 64
-_GLANCED_AT = 64
+# Cuts are glanced at ever more closely toward the lowest, where most negatives lie.
+_GLANCES = 1 - np.linspace(1, 0, 64) ** 2.5
 # How far a pivot may lie from the cuts: from their outermost gap (0) to their whole span (1).
 _REACHES = np.linspace(0, 1, 6)[:, None]
 # Outliers would stretch the grid, and the buckets at its ends have room for so many.
@@ -33,11 +34,11 @@ class Grid(NamedTuple):
 
     @classmethod
     def over(cls, cuts: Array) -> tuple[Grid, int]:
-        """The grid that spreads descending cuts most evenly, and its number of buckets."""
+        """The grid that crowds descending cuts least, and its number of buckets."""
         spared = min(_OUTLIERS, len(cuts) // 8)
-        places = np.linspace(spared, len(cuts) - 1 - spared, min(len(cuts), _GLANCED_AT))
+        places = np.unique(spared + (max(len(cuts) - 1 - 2 * spared, 0) * _GLANCES).astype(np.intp))
         with np.errstate(all="ignore"):
-            some = cuts.take(places.astype(np.intp)).astype(np.float64)
+            some = cuts[places[: len(cuts)]].astype(np.float64)
             if len(some) < 2 or not 0 < (span := some[0] - some[-1]) < 1e300:
                 return cls(0.0, 0.0, -1.0, np.float64(1).view(np.uint64), np.uint64(0)), 1
             gaps = np.array([some[0] - some[1], some[-2] - some[-1]])
@@ -45,10 +46,11 @@ class Grid(NamedTuple):
             pivots = (some[[0, -1]] + away * [1, -1]).ravel()
             bits = abs(some - pivots[:, None]).view(np.int64)
         widths = abs(bits[:, -1] - bits[:, 0])
-        evenness = np.log1p(abs(np.diff(bits))).mean(axis=1) - np.log1p(widths)
-        best = evenness.argmax()
+        wanted = max(_BUCKETS_PER_CUT * len(cuts), _LEAST_BUCKETS)
+        buckets_per_cut = abs(np.diff(bits)) / np.diff(places) * (wanted / (widths[:, None] + 1))
+        best = np.log(buckets_per_cut.clip(0.01, 2)).sum(axis=1).argmax()
         width, base = int(widths[best]), np.uint64(bits[best].min())
-        shift = (width // max(_BUCKETS_PER_CUT * len(cuts), _LEAST_BUCKETS)).bit_length()
+        shift = (width // wanted).bit_length()
         return cls(some[-1], some[0], pivots[best], base, np.uint64(shift)), (width >> shift) + 1
 
     @property
