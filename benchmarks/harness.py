@@ -15,11 +15,14 @@ HEADER = (
     + "|---" * 8
     + "|"
 )
-_SECONDS_EACH = 0.6
+_SECONDS_EACH = 1.0
 
 
 class Race(NamedTuple):
-    """With `tolerance`, every rival must give our values. A command's run returns its peak MB."""
+    """With `tolerance`, every rival must give our values. A command's run returns its peak MB.
+
+    Calls that `time_themselves` return their seconds, then their value.
+    """
 
     work: str
     rows: int
@@ -28,16 +31,30 @@ class Race(NamedTuple):
     target: float | None = None
     tolerance: float | None = 1e-9
     is_command: bool = False
+    time_themselves: bool = False
 
 
-def fastest(call, least_runs):
-    """The least time of several runs, and the last value."""
-    times, deadline = [], time.perf_counter() + _SECONDS_EACH
-    while len(times) < least_runs or time.perf_counter() < deadline:
-        start = time.perf_counter()
-        value = call()
-        times.append(time.perf_counter() - start)
-    return min(times), value
+def timed(call):
+    start = time.perf_counter()
+    value = call()
+    return time.perf_counter() - start, value
+
+
+def best_times(calls, clock, least_tries):
+    """Each call's least time. They take turns, so that each has the same tries and conditions."""
+    rounds, deadline = [], time.perf_counter() + _SECONDS_EACH
+    while len(rounds) < least_tries or time.perf_counter() < deadline:
+        rounds.append([clock(call)[0] for call in calls])
+    return np.min(rounds, axis=0)
+
+
+def put_to_work():
+    """Repeated calls are timed in a process that has already evaluated 70 million rows."""
+    from rarescore.metrics import roc_auc_score
+
+    scores = np.random.default_rng(0).random(10_000_000)
+    for _ in range(7):
+        roc_auc_score(scores > 0.999, scores)
 
 
 def extra_megabytes(call):
@@ -56,7 +73,7 @@ _LAUNCHER = (
 )
 
 
-def python(*arguments):
+def python(*arguments, **environment):
     """A call that runs a whole Python process, and returns its peak memory in MB."""
 
     def run():
@@ -68,7 +85,7 @@ def python(*arguments):
             sys.executable,
             *map(os.fspath, arguments),
         ]
-        done = subprocess.run(command, capture_output=True, text=True)
+        done = subprocess.run(command, capture_output=True, text=True, env=os.environ | environment)
         if done.returncode:
             raise RuntimeError(done.stderr)
         return int(done.stdout.split()[-1]) / 1024
@@ -78,19 +95,23 @@ def python(*arguments):
 
 def run(race):
     """Print the race's row, and return whether it met its target."""
-    race.ours()  # loading and compiling are timed by the races of whole commands
-    seconds, value = fastest(race.ours, 3 if race.is_command else 7)
-    megabytes = value if race.is_command else extra_megabytes(race.ours)
-    timed = {
-        name: fastest(rival, 2 if race.is_command else 1) for name, rival in race.rivals.items()
-    }
+    clock = (lambda call: call()) if race.time_themselves else timed
+    # One try of each, which is not counted, checks the values and finds the fastest rival.
+    _, value = clock(race.ours)
+    trials = {name: clock(rival) for name, rival in race.rivals.items()}
     if race.tolerance is not None and not race.is_command:
-        for name, (_, theirs) in timed.items():
+        for name, (_, theirs) in trials.items():
             np.testing.assert_allclose(
                 value, theirs, rtol=0, atol=race.tolerance, err_msg=f"{race.work}: {name}"
             )
-    rival = min(timed, key=lambda name: timed[name][0])
-    ratio = timed[rival][0] / seconds
+    quickest = min(seconds for seconds, _ in trials.values())
+    close = [name for name, (seconds, _) in trials.items() if seconds < 1.2 * quickest]
+    tries = 1 if quickest > 10 else 3 if quickest > 1.5 or race.is_command else 5
+    seconds, *others = best_times([race.ours, *map(race.rivals.get, close)], clock, tries)
+    rival_seconds, rival = min(zip(others, close, strict=True))
+    ratio = rival_seconds / seconds
+    is_apart = race.is_command or race.time_themselves
+    megabytes = value if race.is_command else None if is_apart else extra_megabytes(race.ours)
     met = race.target is None or ratio >= race.target
     target = (
         ""
@@ -102,7 +123,7 @@ def run(race):
     rows = f"{race.rows:,}" if race.rows else ""
     cells = [race.work, rows, _shown(1000 * seconds), _shown(megabytes), rival]
     cells += [
-        _shown(1000 * timed[rival][0]),
+        _shown(1000 * rival_seconds),
         f"{_shown(ratio)}x",
         target + " **missed**" * (not met),
     ]
@@ -111,4 +132,6 @@ def run(race):
 
 
 def _shown(number):
+    if number is None:
+        return ""
     return f"{number:,.0f}" if number >= 10 else f"{number:.1f}" if number >= 1 else f"{number:.2g}"

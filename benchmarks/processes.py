@@ -1,6 +1,8 @@
 """Races of whole processes, start-up included, and on Spark."""
 
 import os
+import shutil
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -92,6 +94,17 @@ def scale(random):
             reports.append(rarescore("report", path, *COLUMNS, "-o", Path(name) / "page.html"))
         work = "`report -o page.html`, Parquet, 0.1%"
         yield command(work, 200_000_000, reports[1], "the same on 20M rows", reports[0], 1 / 12)
+        released = _first_release(Path(name))
+        line = "-m", "rarescore", "report", path, *COLUMNS, "-o", Path(name) / "page.html"
+        yield command(work, 200_000_000, reports[1], "0.1.0", python(*line, PYTHONPATH=released), 3)
+
+
+def _first_release(folder):
+    """The source of 0.1.0, from this repository's history."""
+    root, archive = Path(__file__).parents[1], folder / "released.zip"
+    subprocess.check_call(["git", "archive", "-o", archive, "05fff4b", "src"], cwd=root)
+    shutil.unpack_archive(archive, folder)
+    return str(folder / "src")
 
 
 def joined(random):

@@ -8,6 +8,7 @@ import platform
 import secrets
 from importlib.metadata import version
 
+import first_call
 import harness
 import numpy as np
 import processes
@@ -18,6 +19,7 @@ import training
 GROUPS = {
     group.__name__: group
     for group in (
+        first_call.first_call, targets.many_models, targets.page,
         targets.headline, targets.limit, targets.evaluate, targets.drop_ins, targets.uncertainty,
         targets.segments, targets.groups, targets.boosting, processes.commands, processes.scale,
         processes.joined, processes.spark, sweep.shapes, sweep.containers, sweep.questions,
@@ -52,6 +54,7 @@ def main():
         f"Seed {arguments.seed}, Python {platform.python_version()},",
         ", ".join(f"{name} {version(name)}" for name in PACKAGES),
     )
+    harness.put_to_work()
     missed = 0
     for name in arguments.groups or GROUPS:
         print(f"\n{name}\n\n{harness.HEADER}", flush=True)

@@ -1,5 +1,6 @@
 """The headline races, in one process."""
 
+import tempfile
 from functools import partial
 
 import numpy as np
@@ -16,11 +17,11 @@ LARGE = 10_000_000
 
 
 def headline(random):
-    rare = [(0.001, "probabilities"), *((0.01, shape) for shape in list(peers.SHAPES)[:5])]
-    races = [(*each, False, 20) for each in rare]
-    races += [(0.01, shape, True, 15) for shape in ("probabilities", "crowded near 1")]
-    races += [(share, "probabilities", False, 5) for share in (0.1, 0.5)]
-    for prevalence, shape, weighted, target in [*races, (0.01, "three decimals", False, 5)]:
+    races = [(share, "probabilities", False, 40) for share in (0.001, 0.003)]
+    races += [(0.01, shape, False, 30) for shape in list(peers.SHAPES)[:5]]
+    races += [(0.002, shape, True, 30) for shape in ("probabilities", "crowded near 1")]
+    races += [(0.1, "probabilities", False, 10), (0.5, "probabilities", False, 8)]
+    for prevalence, shape, weighted, target in [*races, (0.01, "three decimals", False, 8)]:
         y, scores = scored(random, LARGE, prevalence, shape)
         weights = random.lognormal(size=LARGE) if weighted else None
         figures = ["roc_auc", "average_precision", "ks"][: 2 if weighted else 3]
@@ -29,6 +30,31 @@ def headline(random):
             work = f"`{figure}_score`, {100 * prevalence:g}%, {shape}" + ", weights" * weighted
             rivals = peers.for_figure(figure, y, scores, weights)
             yield Race(work, LARGE, ours, rivals, target, tolerance=1e-6)
+
+
+def many_models(random):
+    """At most 15 times as long is a ratio of 1/15."""
+    y, scores = scored(random, 100_000, 0.01)
+    rivals = [scores * random.lognormal(0, 0.5, len(y)) for _ in range(50)]
+
+    def verdict(count):
+        return rs.compare(y, dict(enumerate(rivals[:count]))).verdict
+
+    five = {"that on 5": partial(verdict, 5)}
+    yield Race("Verdict on 50 models", len(y), partial(verdict, 50), five, 1 / 15, None)
+
+
+def page(random):
+    y, scores = scored(random, LARGE, 0.003)
+    with tempfile.TemporaryDirectory() as folder:
+        yield Race(
+            "A whole page, against one bare ROC AUC",
+            LARGE,
+            lambda: rs.evaluate(y, scores).save(f"{folder}/page.html"),
+            peers.for_figure("roc_auc", y, scores),
+            1,
+            None,
+        )
 
 
 def limit(random):
