@@ -8,7 +8,6 @@ import pytest
 from oracles import scored
 
 import rarescore as rs
-from rarescore.analysis import segments
 from rarescore.inputs import admission, local
 from rarescore.inputs.remote import RemoteTable
 
@@ -88,7 +87,7 @@ def test_segments_with_too_many_clusters_take_turns(monkeypatch):
     assert expected.findings
     passes, taken = make_remote(monkeypatch), []
     for room in 6000, 2500:
-        monkeypatch.setattr(segments, "_MOST_CLUSTERS_AT_ONCE", room)
+        monkeypatch.setattr("rarescore.analysis.segment_figures._MOST_CLUSTERS_AT_ONCE", room)
         passes.clear()
         assert_alike(evaluated(cluster="customer").by("few"), expected)
         taken.append(len(passes))

@@ -5,7 +5,6 @@ from oracles import scored
 from sklearn.metrics import average_precision_score, precision_score, roc_auc_score
 
 import rarescore as rs
-from rarescore.analysis import segments as module
 
 Y, SCORES = scored(6000)
 COUNTRY = np.random.default_rng(1).choice(["DE", "FR", "TW"], len(Y))
@@ -106,7 +105,7 @@ def test_bins_keep_their_order_and_numbers_may_be_typed_as_text():
 
 
 def test_too_many_segments_are_refused(monkeypatch):
-    monkeypatch.setattr(module, "MOST_SEGMENTS", 100)
+    monkeypatch.setattr("rarescore.tally.binning.MOST_CATEGORIES", 100)
     with pytest.raises(rs.InputError, match=r"more than 100 different values.*Group them"):
         rs.evaluate(Y, SCORES).by(SCORES)
 

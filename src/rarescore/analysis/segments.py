@@ -2,42 +2,40 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from rarescore.analysis.findings import about_dropped_rows, about_size
+from rarescore.analysis.division import Division, divide
+from rarescore.analysis.findings import about_dropped_rows
 from rarescore.analysis.model import Model
 from rarescore.analysis.pairs import PairTest, pair_tests, ranks_of
 from rarescore.analysis.point import OperatingPoint
+from rarescore.analysis.segment_figures import (
+    FIGURES,
+    LEVEL,
+    Figures,
+    estimate_together,
+    figures_of,
+    of_each,
+    spread_of_segment,
+)
 from rarescore.analysis.segment_tests import segment_test
 from rarescore.analysis.statements import Finding, Statement, alarms, say
 from rarescore.analysis.weak_segments import Weakness, weaknesses
-from rarescore.inputs.remote import RemoteTable
+from rarescore.arrays import ratio
 from rarescore.inputs.sample import Sample
+from rarescore.measures import roc
 from rarescore.measures.ranking import COMPARED, RANKING
-from rarescore.runtime import in_parallel
-from rarescore.tally.clusters import MOST_GROUPS
-from rarescore.tally.counting import given_tally, tally_of
-from rarescore.tally.flagging import spread_at, totals_at
-from rarescore.tally.groups import RowsByGroup
-from rarescore.tally.planner import Answer, ask, in_step, run
-from rarescore.tally.spread import Spread
+from rarescore.uncertainty import ranking
 from rarescore.uncertainty.differences import Difference
 from rarescore.uncertainty.interval import Interval
 from rarescore.uncertainty.rates import rate_interval
 
-MOST_SEGMENTS = 20_000
-SEGMENT_RATES = ("precision", "recall", "fpr")
 # With this few, as for train, test and out of time, a report tests every pair.
 _MOST_TESTED = 4
 _MOST_FINDINGS = 5
-# A pass holds about 300 bytes for each cluster of each segment that shares it.
-_MOST_CLUSTERS_AT_ONCE = 1 << 20
-_UNDEFINED = Interval(np.nan, np.nan, np.nan, 0.95, "none")
 
 
 class SegmentRow(NamedTuple):
@@ -61,18 +59,52 @@ class Segmentation:
     """Rates are given at the whole's `point`. A segment with one class has no model."""
 
     point: OperatingPoint
-    column: str | None
+    division: Division
     per: str | None
-    samples: Mapping[Any, Sample]
-    models: Mapping[Any, Model]
+
+    @property
+    def column(self) -> str | None:
+        return self.division.column
+
+    @property
+    def samples(self) -> Mapping[Any, Sample]:
+        return self.division.samples
+
+    @property
+    def models(self) -> Mapping[Any, Model]:
+        return self.division.models
+
+    @cached_property
+    def figures(self) -> Figures:
+        return figures_of(self.division, self.point.choice.cut)
+
+    @cached_property
+    def columns(self) -> dict[str, Any]:
+        """By the fields of a row. An interval's column holds its estimate, low and high."""
+        (limits, totals, notes), codes = self.figures, self.division.codes
+        negatives, positives = self.division.counts[list(codes.values())].T
+        own: dict[str, Any] = dict(zip(FIGURES, limits.swapaxes(0, 1), strict=True))
+        ranks = iter(ranks_of(own["roc_auc"][~notes.astype(bool), 0].tolist()))
+        own |= {
+            "segment": list(codes),
+            "rank": [None if note else next(ranks) for note in notes],
+            "n_positive": positives,
+            "n_negative": negatives,
+            "prevalence": ratio(totals[:, 1], totals.sum(axis=1)),
+            "note": notes.tolist(),
+            "gini": roc.gini(own["roc_auc"]),
+        }
+        return {name: own[name] for name in SegmentRow._fields}
 
     @cached_property
     def rows(self) -> list[SegmentRow]:
-        rates = _of_each(self._rates, self.samples.values())
-        self.estimate_models()
-        rows = list(map(self._row, self.samples, rates))
-        ranks = iter(ranks_of([row.roc_auc.estimate for row in rows if row.note is None]))
-        return [row if row.note else row._replace(rank=next(ranks)) for row in rows]
+        def cells(name: str, column: Any) -> list[Any]:
+            if isinstance(column, list) or column.ndim == 1:
+                return column if isinstance(column, list) else column.tolist()
+            method = ranking.METHOD if name in (*RANKING, "gini") else "clopper-pearson"
+            return [Interval(*own, LEVEL, method) for own in column.tolist()]
+
+        return list(map(SegmentRow, *(cells(*each) for each in self.columns.items())))
 
     @cached_property
     def tests(self) -> list[PairTest]:
@@ -80,16 +112,16 @@ class Segmentation:
             models = self.models[first], self.models[second]
             return {metric: segment_test(*models, metric) for metric in COMPARED}
 
-        names = list(self.models) if len(self.samples) <= _MOST_TESTED else []
+        names = list(self.models) if len(self.division.codes) <= _MOST_TESTED else []
         return [self._at_one_prevalence(each) for each in pair_tests(names, test)]
 
     @cached_property
     def weak(self) -> dict[Any, Weakness]:
         """By segment, the worst first. Where its ranking is weak, that is the weakness given."""
-        tallies = [tally_of(sample) for sample in self.samples.values()]
-        weights = dict.fromkeys(["roc_auc", "recall"], tuple(each.positives for each in tallies))
+        negatives, positives = self.figures.totals.T.tolist()
+        weights = dict.fromkeys(["roc_auc", "recall"], positives)
         # Segments may well differ in their false alarms, but periods should not.
-        weights |= {"fpr": tuple(each.negatives for each in tallies)} if self.per else {}
+        weights |= {"fpr": negatives} if self.per else {}
         # Where a table tests every pair, a ranking is weak only if it lost there.
         beaten = {_loser(test) for test in self.tests if test.better is not None}
         weak: dict[Any, Weakness] = {}
@@ -159,80 +191,20 @@ class Segmentation:
     def _intervals(self, names: list[Any], metric: str, level: float) -> list[Interval]:
         if metric in RANKING:
             return [self.models[name].interval(metric, level) for name in names]
-        samples = [self.samples[name] for name in names]
-        return _of_each(lambda each: rate_interval(self._spread(each), metric, level), samples)
+        samples, cut = [self.samples[name] for name in names], self.point.choice.cut
+        return of_each(
+            lambda own: rate_interval(spread_of_segment(own, cut), metric, level), samples
+        )
 
     def estimate_models(self) -> None:
-        """Fill every model's cache in one pass, where each would make its own."""
-        models = [model for model in self.models.values() if "estimates" not in vars(model)]
-        found = _of_each(
-            lambda sample: Model(sample, models[0].provenance).estimates,
-            [model.sample for model in models],
-        )
-        for model, estimates in zip(models, found, strict=True):
-            vars(model)["estimates"] = estimates
-
-    def _rates(self, sample: Sample) -> list[Interval]:
-        spread = self._spread(sample)
-        return [rate_interval(spread, rate, 0.95) for rate in SEGMENT_RATES]
-
-    def _spread(self, sample: Sample) -> Spread:
-        cut = self.point.choice.cut
-        return run(spread_at(sample, cut, run(totals_at(sample, cut))))
-
-    def _row(self, name: Any, rates: list[Interval]) -> SegmentRow:
-        sample, model = self.samples[name], self.models.get(name)
-        tally = tally_of(sample)
-        share = tally.prevalence if tally.positives + tally.negatives else np.nan
-        intervals = model.compared() if model else [_UNDEFINED] * len(COMPARED)
-        note = next((each.code for each in about_size(sample)), None) if model else "one_class"
-        gini = model.interval("gini") if model else _UNDEFINED
-        sizes = sample.n_positive, sample.n_negative, share
-        return SegmentRow._make([name, None, *sizes, *intervals, *rates, note, gini])
-
-
-def _of_each(work: Callable[[Sample], Answer], samples: Iterable[Sample]) -> list[Answer]:
-    """In shared passes, for as many segments at once as their clusters leave room for."""
-    rounds: list[list[Sample]] = [[]]
-    held = 0
-    for sample in samples:
-        clusters = 0 if sample.cluster is None else min(sample.rows.size, MOST_GROUPS)
-        if (held := held + clusters) > _MOST_CLUSTERS_AT_ONCE:
-            rounds.append([])
-            held = clusters
-        rounds[-1].append(sample)
-    return [found for each in rounds for found in in_step(work, each)]
+        estimate_together(self.models.values())
 
 
 def _loser(test: PairTest) -> Any:
     return test.second if test.better == test.first else test.first
 
 
-def segment(point: OperatingPoint, column: Any, per: str | None = None) -> Segmentation:
-    sample = point.model.sample
-    key = f"segment {len(sample.rows.filters)}"  # a segment may be split again
-    rows, names = sample.rows.with_categories(key, column, "segments", per=per, limit=MOST_SEGMENTS)
-    counts = run(ask(sample.with_columns(rows=rows), RowsByGroup(key, len(names))))
-    gap_name = "(missing)"
-    while gap_name in names:  # the data may use that very text
-        gap_name = f"({gap_name})"
-    # Negatives keep the whole's factor, so a segment's own prevalence is an estimate again.
-    samples = {
-        gap_name if name is None else name: sample.with_columns(
-            rows=part, n_positive=int(positives), stated_prevalence=None
-        )
-        for name, part, positives in zip(
-            names, rows.split(key, counts.sum(1)), counts[:, 1], strict=True
-        )
-        if part.count
-    }
-    each = in_step if isinstance(rows.table, RemoteTable) else in_parallel
-    tallies = list(each(given_tally, list(samples.values())))
-    provenance = replace(point.model.provenance, n_dropped=0, left_out={})
-    models = {
-        name: Model(samples[name], provenance)
-        for name, tally in zip(samples, tallies, strict=True)
-        if tally.positives and tally.negatives
-    }
-    title = column if isinstance(column, str) else getattr(column, "name", None)
-    return Segmentation(point, None if title is None else str(title), per, samples, models)
+def segment(
+    point: OperatingPoint, column: Any, per: str | None = None, bins: Any = None
+) -> Segmentation:
+    return Segmentation(point, *divide(point.model, column, bins, per))

@@ -2,21 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from rarescore.analysis.bands import MOST_GRADES
+from rarescore.analysis.bands import MOST_GRADES, cuts_for
+from rarescore.analysis.features import MOVED, Features, compared_bins, measure_features, shift_of
 from rarescore.analysis.findings import about_dropped_rows
 from rarescore.analysis.statements import Alarm, Finding, Statement, alarms, say
 from rarescore.analysis.tails import Tail, about_tails, tails_of
+from rarescore.arrays import Array
 from rarescore.errors import InputError
 from rarescore.inputs.admission import Admitted, Provenance
 from rarescore.inputs.sample import Sample, on_one_scale
-from rarescore.measures.stability import SHIFTS, psi_shares, psi_terms
 from rarescore.tally.order import cells_around
 from rarescore.tally.planner import run
 from rarescore.tally.quantile_bins import quantile_cuts
@@ -24,6 +25,9 @@ from rarescore.tally.sizes import sizes_of
 from rarescore.tally.spread import Spread, spread_of
 from rarescore.uncertainty.interval import Interval
 from rarescore.uncertainty.stability import psi_interval
+
+USUAL_BINS = 10
+_MOST_NAMED = 3
 
 
 class StabilityBin(NamedTuple):
@@ -49,6 +53,8 @@ class Drift:
     provenances: list[Provenance]
     threshold: float | None
     direction: str
+    has_fixed_edges: bool
+    features: Features
 
     @property
     def psi(self) -> float:
@@ -56,8 +62,7 @@ class Drift:
 
     @property
     def shift(self) -> Any:
-        size = next(name for limit, name in SHIFTS if self.psi < limit)
-        return size if size == "small" or self.interval().low > 0 else "unclear"
+        return shift_of(self.psi, is_clear=self.interval().low > 0)
 
     @cached_property
     def tails(self) -> list[Tail]:
@@ -74,7 +79,7 @@ class Drift:
     def findings(self) -> tuple[Finding, ...]:
         is_empty = np.array([spread.totals.sum(axis=1) == 0 for spread in self.spreads])
         is_empty &= ~is_empty.all(axis=0)
-        own = about_tails(self.tails)
+        own = [*about_tails(self.tails), *self.features.findings()]
         if is_empty.any():
             rows = np.array([spread.sizes.rows.sum() for spread in self.spreads])
             floor = float(0.5 / rows[is_empty.any(axis=1)].min())
@@ -86,11 +91,26 @@ class Drift:
         size = say(
             f"verdict.shift_{'elsewhere' if grave and shift == 'small' else shift}", psi=self.psi
         )
-        if shift in ("moderate", "large"):
-            yield from (Alarm(size.code, size.values), *self._movement(), *grave)
+        if shift in MOVED:
+            yield from (Alarm(size.code, size.values), *self._movement(), *grave, *self._moved())
         else:
-            yield from (*grave, size)
-        yield from (say("verdict.psi_range", **vars(self.interval())), say("verdict.psi_limits"))
+            yield from (*grave, *self._moved(), size)
+        yield say("verdict.psi_range", **vars(self.interval()))
+        if (shifts := self.features.shifts) and not self.features.moved:
+            unclear = sum(each.shift == "unclear" for each in shifts)
+            yield say("features.steady", count=len(shifts))
+            yield from [say("features.unclear", count=unclear)] * bool(unclear)
+        yield say("verdict.psi_limits")
+
+    def _moved(self) -> Iterator[Statement]:
+        moved = [
+            say("features.named", feature=each.feature, psi=each.psi.estimate)
+            for each in self.features.moved
+        ]
+        if moved:
+            counts = {"count": len(moved), "total": len(self.features.shifts)}
+            code = "features.alarm" if len(moved) <= _MOST_NAMED else "features.alarm_many"
+            yield Alarm(code, {**counts, "moved": moved[:_MOST_NAMED]})
 
     def _movement(self) -> Iterator[Statement]:
         """Which way, if one, told at the edge where the running shares are furthest apart."""
@@ -106,26 +126,29 @@ class Drift:
 
 
 def measure_drift(
-    reference: Admitted, current: Admitted, bins: int, threshold: float | None, direction: str
+    reference: Admitted,
+    current: Admitted,
+    bins: int | Array,
+    threshold: float | None,
+    direction: str,
+    features: Sequence[Mapping[Any, object]] = (),
 ) -> Drift:
-    """Both were admitted with direction "lower", so that strictest first is lowest first."""
+    """Both were admitted with direction "lower", so that strictest first is lowest first.
+
+    `bins` is a count or the scores' edges. `features` has each sample's further columns, by title.
+    """
     samples = on_one_scale([*reference.samples, *current.samples], narrow=True)
     if not all(sizes_of(sample).totals.sum() for sample in samples):
         raise InputError("A sample has zero total weight. Give both samples some weight.")
-    cuts = run(quantile_cuts(samples, bins, MOST_GRADES))
-    spreads, rows, shares, counted = [], [], [], []
-    for sample in samples:
-        spread = run(spread_of(sample, run(cells_around(sample, cuts))))
-        spreads.append(spread.merged(np.arange(0, 2 * len(cuts) + 1, 2)))
-        totals = spreads[-1].totals.sum(axis=1)
-        rows.append((totals.astype(int) if sample.weight is None else totals).tolist())
-        shares.append(totals / totals.sum())
-        counted.append(psi_shares(totals, spread.sizes.rows.sum()))
-    terms = psi_terms(*counted) * (shares[0] + shares[1] > 0)
+    if isinstance(bins, int):
+        count, cuts = bins, run(quantile_cuts(samples, bins, MOST_GRADES))
+    else:
+        count, cuts = USUAL_BINS, cuts_for(samples[0], bins)
+    starts = np.arange(0, 2 * len(cuts) + 1, 2)
+    spreads = [run(spread_of(own, run(cells_around(own, cuts)))).merged(starts) for own in samples]
     edges = samples[0].scale.scores(cuts).tolist()
-    numbers = np.array([*shares, terms]).tolist()
-    columns = range(1, len(terms) + 1), [None, *edges], [*edges, None], *rows, *numbers
-    provenances = [reference.provenance, current.provenance]
-    return Drift(
-        list(map(StabilityBin, *columns)), samples, spreads, provenances, threshold, direction
-    )
+    columns = range(1, len(starts) + 1), [None, *edges], [*edges, None]
+    rows = list(map(StabilityBin, *columns, *compared_bins(samples, spreads)))
+    moved = measure_features(samples, features, count) if features else Features()
+    provenances, is_fixed = [reference.provenance, current.provenance], not isinstance(bins, int)
+    return Drift(rows, samples, spreads, provenances, threshold, direction, is_fixed, moved)

@@ -15,6 +15,16 @@ from rarescore.errors import InputError
 from rarescore.render.saving import check_target, format_of, save
 from rarescore.report.language import Words
 
+_MOST_UNMET_NOTED = 20
+
+require_each_option = click.option(
+    "--require-each",
+    multiple=True,
+    metavar="RULE",
+    help='As --require, for every segment, class or feature. "recall.high>=0.5" spares those too '
+    "small to judge. Repeatable.",
+)
+
 
 class Delivery:
     """Takes its options out of `given` and checks them first, before any long work."""
@@ -24,6 +34,9 @@ class Delivery:
         self._lang, self._log_fpr = given.pop("lang"), given.pop("log_fpr")
         self._field = given.pop("field")
         self._requirements = [Requirement.parse(text) for text in given.pop("requirements", ())]
+        self._requirements += [
+            Requirement.parse(text, is_for_each=True) for text in given.pop("require_each", ())
+        ]
         words = self._words = Words(self._lang)
         warnings.showwarning = lambda text, *_, **__: note(words("command.note", text=text))
         if self._log_fpr and all(
@@ -62,9 +75,11 @@ class Delivery:
                 raise
         for output in self._outputs:
             note(self._words("command.wrote", file=click.format_filename(output)))
-        for requirement, value, _ in unmet:
+        for requirement, value, _ in unmet[:_MOST_UNMET_NOTED]:
             shown = f"{value:.7g}" if value == value else self._words("word.undefined")
             note(self._words("command.unmet", requirement=requirement, value=shown))
+        if len(unmet) > _MOST_UNMET_NOTED:
+            note(self._words("each.more_unmet", count=len(unmet) - _MOST_UNMET_NOTED))
         if unmet:
             raise click.exceptions.Exit(UNMET)
 

@@ -2,16 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from rarescore.analysis import samples
-from rarescore.analysis.segment_tests import segment_test
+from rarescore.analysis.division import crossed_name
+from rarescore.analysis.model import Model
+from rarescore.analysis.segment_tests import rate_test, segment_test
 from rarescore.analysis.segments import Segmentation
 from rarescore.errors import quoted
+from rarescore.measures.confusion import RATES
+from rarescore.measures.ranking import HEADLINE
+from rarescore.options import check_choice
 from rarescore.results.finding import Finding, worded
 from rarescore.results.keywords import Bins, RankingMetric
-from rarescore.results.result import Result, ResultByName, UnknownNameError
+from rarescore.results.result import Result, ResultByName, UnknownNameError, name_among
 from rarescore.results.table import Table
 from rarescore.uncertainty.differences import Difference
 
@@ -25,6 +31,16 @@ Member = TypeVar("Member", bound=Result[Any])
 class Segments(ResultByName[Segmentation, Member]):
     """Evaluations by segment, from `Evaluation.by`. One of a single class is only in the table."""
 
+    _evaluation: Callable[[Model], Member]
+
+    def __init__(self, analysis: Segmentation, evaluation: Callable[[Model], Member]) -> None:
+        vars(self).update(analysis=analysis, _evaluation=evaluation)
+
+    @cached_property
+    def _members(self) -> dict[Any, Member]:  # type: ignore[override]
+        """Made when first asked for, since a table of many segments needs none."""
+        return {name: self._evaluation(model) for name, model in self.analysis.models.items()}
+
     @property
     def threshold(self) -> float | None:
         """Where every segment's rates are given."""
@@ -37,7 +53,13 @@ class Segments(ResultByName[Segmentation, Member]):
 
     def table(self) -> Table:
         """Each segment's metrics with intervals, and its rates at the shared threshold."""
-        return Table.of_rows(self.analysis.rows)
+        flat = {}
+        for name, column in self.analysis.columns.items():
+            if getattr(column, "ndim", 1) == 1:
+                flat[name] = column
+            else:
+                flat |= zip([name, f"{name}_low", f"{name}_high"], column.T, strict=True)
+        return Table(flat)
 
     def gains(self, bins: Bins | None = None, *, reference: Hashable = None) -> Table:
         """Each segment's gains table, on bands that all share. One of a single class has none.
@@ -81,17 +103,31 @@ class Segments(ResultByName[Segmentation, Member]):
         self,
         first: Hashable,
         second: Hashable,
-        metric: RankingMetric = "roc_auc",
+        metric: RankingMetric | str = "roc_auc",
         method: Literal["delong"] | None = None,
         *,
         level: float = 0.95,
     ) -> Difference:
         """The first segment's `metric` minus the second's, without correction for other tests.
 
+        Args:
+            first, second: Segments' names. That of a crossed segment may be a tuple.
+            metric: A ranking metric, or any rate of a `Point`, such as "recall" or "f1". Rates
+                are taken at the shared `threshold`.
+
         Raises:
-            InputError: A segment is unknown or has one class, or `method` does not fit `metric`.
+            InputError: A segment is unknown, `metric` is undefined in it, or `method` does not fit.
+
+        Example:
+            >>> ev.by(["a", "b", "b", "a", "a"], threshold=0.5).test("a", "b", "recall").difference
+            1.0
         """
-        return segment_test(self[first].analysis, self[second].analysis, metric, method, level)
+        check_choice("metric", metric, (*HEADLINE, *RATES))
+        if metric not in RATES:
+            return segment_test(self[first].analysis, self[second].analysis, metric, method, level)
+        parts = self.analysis
+        named = [(name, parts.samples[name]) for name in map(self._name, (first, second))]
+        return rate_test(named, parts.point.choice.cut, metric, method, level)
 
     def outline(self) -> Outline:
         """What this result can show."""
@@ -99,8 +135,13 @@ class Segments(ResultByName[Segmentation, Member]):
 
         return segments_outline(self.analysis)
 
+    def _name(self, name: Hashable) -> Any:
+        names = self.analysis.division.codes
+        is_crossed = isinstance(name, tuple) and name not in names
+        return name_among(crossed_name(name) if is_crossed else name, names)
+
     def __getitem__(self, name: Hashable) -> Member:
-        if name in self.analysis.samples and name not in self.analysis.models:
+        if (name := self._name(name)) not in self.analysis.models:
             raise UnknownNameError(
                 f"Segment {quoted(name)} has only one class, so it has no ranking figures. "
                 "Its counts and rates are in table()."

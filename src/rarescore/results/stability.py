@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
 from numbers import Real
 from typing import TYPE_CHECKING, Any, Literal
 
-from rarescore.analysis.bands import MOST_BANDS
-from rarescore.analysis.stability import Drift, measure_drift
+from rarescore.analysis.stability import USUAL_BINS, Drift, measure_drift
 from rarescore.errors import InputError, option, quoted
 from rarescore.inputs.admission import admit
 from rarescore.inputs.grades import score_for
-from rarescore.options import checked_count
 from rarescore.results.finding import Finding, worded
-from rarescore.results.keywords import Column, Data, Direction, Missing, Order
+from rarescore.results.keywords import Bins, Column, Data, Direction, Missing, Order
 from rarescore.results.result import Result
 from rarescore.results.table import Table
+from rarescore.tally.binning import checked_bins
 from rarescore.uncertainty.interval import Interval
 
 if TYPE_CHECKING:
@@ -27,7 +27,8 @@ def stability(
     *,
     data: Data | None = None,
     score: str | None = None,
-    bins: int = 10,
+    features: Sequence[str] | Mapping[str, tuple[Column, Column]] | None = None,
+    bins: Bins = USUAL_BINS,
     threshold: float | str | None = None,
     direction: Direction = "higher",
     order: Order | None = None,
@@ -41,7 +42,10 @@ def stability(
     Args:
         reference, current: Two arrays of scores, two columns of `data` or, with `score`, two
             files or frames that have that column.
-        bins: How many quantiles of the reference make the bins, unless the scores are grades.
+        features: Further columns of both tables, or a dict of (reference, current) tuples. They
+            may hold numbers, categories or dates, and their missing values are a bin.
+        bins: How many quantiles of the reference make the bins, unless the scores are grades. Or
+            the scores' edges, each of which closes a bin; features then get 10 quantiles.
         threshold, direction: The share of the scores that this threshold flags is watched too.
         sample_weight, cluster, count: A column of both, or a (reference, current) tuple.
         order, missing: As in `evaluate`.
@@ -58,7 +62,7 @@ def stability(
     """
     if data is not None and score is not None:
         raise InputError("Give data= for two columns of one table, or score= for two tables.")
-    bins = checked_count("bins", bins, 2, MOST_BANDS)
+    cuts, columns = checked_bins(bins), _features(features, has_tables=score is not None)
     if direction not in ("higher", "lower") or (direction == "lower" and threshold is None):
         raise InputError(
             f'{option("direction")} is "higher" or "lower", and goes with a threshold.'
@@ -84,7 +88,24 @@ def stability(
     edge = score_for(threshold, grades)
     if edge is not None and not _is_number(edge):
         raise InputError(f"The threshold is {quoted(threshold)}; give a number.")
-    return Stability(measure_drift(first, second, bins, edge, direction))
+    return Stability(measure_drift(first, second, cuts, edge, direction, columns))
+
+
+def _features(features: Any, *, has_tables: bool) -> list[dict[Any, Any]]:
+    """Each sample's columns by title, or nothing."""
+    if features is None or not len(features):
+        return []
+    if isinstance(features, Mapping):
+        if all(isinstance(own, tuple) and len(own) == 2 for own in features.values()):
+            return [{title: own[place] for title, own in features.items()} for place in (0, 1)]
+    elif has_tables:
+        names = [features] if isinstance(features, str) else list(features)
+        if all(isinstance(name, str) for name in names):
+            return [dict(zip(names, names, strict=True))] * 2
+    raise InputError(
+        "features= takes the names of columns in two tables, which need score= too, or a dict "
+        "with a (reference, current) tuple for each feature."
+    )
 
 
 def _is_number(value: object) -> bool:
@@ -125,6 +146,19 @@ class Stability(Result[Drift]):
         return Table.of_rows(self.analysis.tails)
 
     @property
+    def features(self) -> Table:
+        """A row a feature, the furthest moved first: its `psi`, `p_adjusted` and `shift`.
+
+        The chance that any unchanged feature is called "moderate" or "large" is at most 5%.
+        """
+        return Table.of_rows(self.analysis.features.shifts)
+
+    @property
+    def feature_bins(self) -> Table:
+        """A row for each bin of each feature. The `bin` of the missing values is None."""
+        return Table.of_rows(self.analysis.features.every_bin)
+
+    @property
     def n_dropped(self) -> int:
         """The rows of both samples left out under `missing="drop"`."""
         return self.analysis.n_dropped
@@ -142,6 +176,6 @@ class Stability(Result[Drift]):
 
     def outline(self) -> Outline:
         """What this result can show."""
-        from rarescore.report.outlines import stability_outline
+        from rarescore.report.stability_outline import stability_outline
 
         return stability_outline(self.analysis)

@@ -21,7 +21,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from rarescore.arrays import Array, Bools
-from rarescore.errors import InputError, option
+from rarescore.errors import InputError, option, quoted
 from rarescore.inputs.kinds import Kind, Reading
 from rarescore.inputs.names import natural_order, of_one_type
 from rarescore.inputs.rows import Batch, Derive
@@ -60,15 +60,16 @@ class Binned(NamedTuple):
 def binned(
     sample: Sample,
     columns: Mapping[Any, object],
-    bins: Bins | None = 5,
+    bins: Bins | Mapping[Any, Bins] | None = 5,
     *,
     per: str | None = "month",
     kinds: Mapping[Any, Kind] = {},
 ) -> tuple[Sample, list[Binned]]:
     """The sample with the columns added, all from one reading, and their bins.
 
-    `columns` has each one's name or values, by title. `bins` is a count or the edges. If it is None
-    numbers are categories, and so are dates if `per` is. `kinds` overrules a column's own kind.
+    `columns` has each one's name or values, by title. `bins` is a count or the edges, for all or by
+    title. Numbers without `bins` are categories, and so are dates without `per`. `kinds` overrules
+    what a column seems to hold.
     """
     (sample,), found = binned_alike([sample], [columns], bins, per=per, kinds=kinds)
     return sample, found
@@ -77,7 +78,7 @@ def binned(
 def binned_alike(
     samples: Sequence[Sample],
     columns: Sequence[Mapping[Any, object]],
-    bins: Bins | None,
+    bins: Bins | Mapping[Any, Bins] | None,
     *,
     few: int = 0,
     per: str | None = "month",
@@ -87,20 +88,19 @@ def binned_alike(
 
     With at most `few` distinct numbers, or no more than there are bins, each is a bin.
     """
-    bins = None if bins is None else checked_bins(bins)
+    given = bins if isinstance(bins, Mapping) else dict.fromkeys(columns[0], bins)
+    cuts = {title: checked_bins(own) for title, own in given.items() if own is not None}
     taken = max(len(sample.rows.derived) for sample in samples)
     keys = {title: f"column {place}" for place, title in enumerate(columns[0], taken)}
-    unknown = [title for title in keys if title not in kinds and (bins is not None or per)]
+    unknown = [title for title in keys if title not in kinds and (title in cuts or per)]
     seen = [
         sample.rows.table.kinds({keys[title]: own[title] for title in unknown}) if unknown else {}
         for sample, own in zip(samples, columns, strict=True)
     ]
-    ways = {
-        title: _way(
-            [kinds.get(title) or own.get(key, "category") for own in seen], title, bins, per
-        )
-        for title, key in keys.items()
-    }
+    ways = {}
+    for title, key in keys.items():
+        each = {kinds.get(title) or own.get(key, "category") for own in seen}
+        ways[title] = _way(title, each - {"empty"}, per, has_bins=title in cuts)
     read = [
         sample.rows.with_columns({keys[t]: way._replace(column=own[t]) for t, way in ways.items()})
         for sample, own in zip(samples, columns, strict=True)
@@ -109,9 +109,9 @@ def binned_alike(
     samples = [sample.with_columns(rows=own) for sample, own in zip(samples, rows, strict=True)]
     plans = [
         known(_categories(key, [names[key] for _, names in read]))
-        if way.limit or bins is None
-        else _numbers(samples, key, np.dtype(way.dtype), bins, few)
-        for key, way in zip(keys.values(), ways.values(), strict=True)
+        if ways[title].limit
+        else _numbers(samples, key, np.dtype(ways[title].dtype), cuts[title], few)
+        for title, key in keys.items()
     ]
     found = []
     for (title, way), (own, coders) in zip(ways.items(), run(together(*plans)), strict=True):
@@ -122,15 +122,15 @@ def binned_alike(
     return [replace(one, rows=own) for one, own in zip(samples, rows, strict=True)], found
 
 
-def checked_bins(bins: Any) -> int | Array:
+def checked_bins(bins: Any, keyword: str = "bins") -> int | Array:
     """A count of bins, or their ascending edges."""
     if isinstance(bins, Real):
-        return checked_count("bins", bins, 2, MOST_BINS)
+        return checked_count(keyword, bins, 2, MOST_BINS)
     edges = np.asarray(bins)
     is_usable = edges.dtype.kind in "fiu" and edges.ndim == 1 and len(edges) < MOST_BINS
     if not is_usable or np.isnan(edges).any() or not np.isfinite(edges).any():
         raise InputError(
-            f"{option('bins')} must be a count, or a list of 1 to {MOST_BINS - 1:,} edges."
+            f"{option(keyword)} must be a count, or a list of 1 to {MOST_BINS - 1:,} edges."
         )
     return np.unique(edges[np.isfinite(edges)])
 
@@ -141,19 +141,20 @@ def range_name(lower: float | None, upper: float | None) -> str:
     return f"<= {high}" if lower is None else f"> {low}" if upper is None else f"({low}, {high}]"
 
 
-def _way(kinds: list[Kind], title: Any, bins: object, per: str | None) -> Reading:
+def _way(title: Any, kinds: set[Kind], per: str | None, *, has_bins: bool) -> Reading:
     """How to read a column that is of these kinds in the several samples."""
-    what, shown = f"values of {title}", set(kinds) - {"empty"}
-    if bins is not None and shown <= {"float32", "float64"}:
-        return Reading(None, what, dtype=min(shown, default="float64"))
-    return Reading(None, what, MOST_CATEGORIES, per if shown == {"date"} else None)
+    what = title if title == "segments" else f"values of {quoted(title)}"
+    if has_bins and kinds <= {"float32", "float64"}:
+        return Reading(None, what, dtype=min(kinds, default="float64"))
+    return Reading(None, what, MOST_CATEGORIES, per if kinds == {"date"} else None)
 
 
 def _categories(key: str, each_names: list[list[Any]]) -> tuple[list[Bin], list[Derive]]:
     typed = iter(of_one_type([name for names in each_names for name in names]))
     each_names = [[next(typed) for _ in names] for names in each_names]
     every = list(dict.fromkeys(name for own in each_names for name in own if name is not None))
-    if all(own == sorted(own, key=natural_order) for own in each_names):  # no order was stated
+    # Each sample's names are in order already: the natural one, or one that the user stated.
+    if len(each_names) > 1 and all(own == sorted(own, key=natural_order) for own in each_names):
         every.sort(key=natural_order)
     place = {name: code for code, name in enumerate([*every, None])}
     kind = np.min_scalar_type(len(every))

@@ -18,6 +18,8 @@ def psi_interval(psi: float, reference: Spread, current: Spread, level: float) -
     is the noncentrality."""
     from scipy.special import chndtr, chndtrinc, ndtri
 
+    held = np.flatnonzero((reference.totals + current.totals).any(axis=1))
+    reference, current = reference.merged(held), current.merged(held)
     shares = [psi_shares(_shares(each), each.sizes.rows.sum()) for each in (reference, current)]
     variance = noise = 0.0
     for spread, own, other in zip((reference, current), shares, shares[::-1], strict=True):

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from rarescore.cli import options
-from rarescore.cli.delivery import Delivery
+from rarescore.cli.delivery import Delivery, require_each_option
 from rarescore.cli.options import ROWS, taken
 from rarescore.cli.running import Command
 from rarescore.errors import InputError
@@ -19,13 +19,25 @@ from rarescore.errors import InputError
 @click.option(
     "--score", metavar="COLUMN", help="The scores. Found for you if the name is a usual one."
 )
-@click.option("--bins", type=int, help="How many quantile bins.  [default: 10]")
+@click.option(
+    "--features",
+    multiple=True,
+    metavar="A,B,C",
+    help="Further columns, to rank by how far they moved. Repeatable.",
+)
+@click.option(
+    "--bins",
+    metavar="N|E1,E2",
+    callback=options.split_numbers,
+    help="How many quantile bins, or the scores' edges.  [default: 10]",
+)
 @click.option(
     "--threshold", type=options.NumberOr(text="grade"), help="Also watch the share that this flags."
 )
 @options.scale_options
 @options.row_options
 @options.require_option
+@require_each_option
 @options.output_options
 @options.file_options
 def stability(reference: str, current: str, score: str | None, **given: Any) -> None:
@@ -34,6 +46,8 @@ def stability(reference: str, current: str, score: str | None, **given: Any) -> 
     \b
     Example:
       rarescore stability development.csv march.csv --score points --require "psi<0.1"
+      rarescore stability development.csv march.csv --features age,region \\
+          --require "features_moved<1"
     """
     from rarescore.cli.guessing import guess_score
     from rarescore.cli.opening import open_file
@@ -45,4 +59,9 @@ def stability(reference: str, current: str, score: str | None, **given: Any) -> 
     sources = [open_file(file, given, delivery) for file in (reference, current)]
     score = guess_score(sources[0], given) if score is None else score
     keywords = taken(given, ("bins", "threshold", "direction", "order", *ROWS))
-    delivery.deliver(measure_stability(*sources, score=score, **keywords))
+    features = [
+        name
+        for text in given.pop("features")
+        for name in ([text] if text in sources[0].columns else text.split(","))
+    ]
+    delivery.deliver(measure_stability(*sources, score=score, features=features, **keywords))

@@ -10,7 +10,8 @@ from rarescore.analysis.evaluation import flagged_scores
 from rarescore.analysis.pairs import PairTest
 from rarescore.analysis.point import OperatingPoint
 from rarescore.analysis.samples import in_order_of_use
-from rarescore.analysis.segments import SEGMENT_RATES, Segmentation, SegmentRow, segment
+from rarescore.analysis.segment_figures import SEGMENT_RATES
+from rarescore.analysis.segments import Segmentation, SegmentRow, segment
 from rarescore.analysis.statements import Finding
 from rarescore.measures.ranking import COMPARED
 from rarescore.report.charts import Chart, Named, Plot

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -20,18 +20,24 @@ _MOST_BINS_NAMED = 12
 
 
 def shares_chart(write: Writer, items: Named) -> Chart:
-    drift = items[-1][1]
-    places, x = np.arange(1, len(drift.bins) + 1), Axis(write("column.bin"), style="whole")
-    shares = np.array([(row.reference_share, row.current_share) for row in drift.bins]).T
+    drift, x = items[-1][1], Axis(write("column.bin"), style="whole")
+    if 1 < len(drift.bins) <= _MOST_BINS_NAMED:
+        edges = [formatted(row.upper, "score") for row in drift.bins[:-1]]
+        ticks = np.arange(len(edges)) + 1.5
+        x = Axis(write("plot.bin_edges"), ticks=ticks, names=edges, is_slanted=True)
+    return paired_shares(write, write("plot.stability", psi=drift.psi), x, drift.bins)
+
+
+def paired_shares(write: Writer, title: str, x: Axis, bins: Sequence[Any]) -> Chart:
+    """The two samples' bars for each bin, at 1, 2 and so on."""
+    places = np.arange(1, len(bins) + 1)
+    shares = np.array([(row.reference_share, row.current_share) for row in bins]).T
     marks = [
         Bars(places - 0.2, shares[0], 0.4, "#b5b5b5", write("fact.reference")),
         Bars(places + 0.2, shares[1], 0.4, COLOURS[0], write("fact.current")),
     ]
-    if 1 < len(places) <= _MOST_BINS_NAMED:
-        edges = [formatted(row.upper, "score") for row in drift.bins[:-1]]
-        x = Axis(write("plot.bin_edges"), ticks=places[:-1] + 0.5, names=edges, is_slanted=True)
     y = Axis(write("plot.share_of_rows"), (0, 1.2 * shares.max()), style="percent", ticks=5)
-    return Chart(write("plot.stability", psi=drift.psi), x, y, marks)
+    return Chart(title, x, y, marks)
 
 
 def contributions_chart(write: Writer, items: Named) -> Chart:
@@ -69,6 +75,9 @@ class StabilitySection(Section):
 
     def json(self) -> Mapping[str, Any]:
         return {"table": self.drift.bins, "tails": self.drift.tails}
+
+    def lead(self, write: Writer) -> str:
+        return write("lead.fixed_edges" if self.drift.has_fixed_edges else "lead.stability")
 
     def plots(self) -> list[Plot]:
         return [Plot(draw, [(None, self.drift)]) for draw in (shares_chart, contributions_chart)]

@@ -1,0 +1,95 @@
+"""Every segment's metrics and rates with their intervals, as arrays with a row a segment."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rarescore.analysis.division import Division
+from rarescore.analysis.findings import about_size
+from rarescore.analysis.model import Model
+from rarescore.arrays import Array, Floats
+from rarescore.inputs.sample import Sample
+from rarescore.measures.ranking import COMPARED
+from rarescore.tally.clusters import MOST_GROUPS
+from rarescore.tally.counting import tally_of
+from rarescore.tally.flagging import spread_at, totals_at
+from rarescore.tally.planner import Answer, in_step, run
+from rarescore.tally.spread import Spread
+from rarescore.uncertainty.rates import rate_interval
+
+SEGMENT_RATES = ("precision", "recall", "fpr")
+FIGURES = (*COMPARED, *SEGMENT_RATES)
+LEVEL = 0.95
+# A pass holds about 300 bytes for each cluster of each segment that shares it.
+_MOST_CLUSTERS_AT_ONCE = 1 << 20
+
+
+class Figures(NamedTuple):
+    """`limits` is by segment, then each of `FIGURES`, then estimate, low and high.
+
+    `totals` has each class's weight, negatives first. A note says why a segment has no rank.
+    """
+
+    limits: Floats
+    totals: Floats
+    notes: Array
+
+
+def figures_of(division: Division, cut: Any) -> Figures:
+    count = len(division.codes)
+    found = Figures(
+        np.full((count, len(FIGURES), 3), np.nan), np.zeros((count, 2)), np.full(count, None)
+    )
+    _fill_one_by_one(found, range(count), division, cut)
+    return found
+
+
+def _fill_one_by_one(found: Figures, places: Sequence[int], division: Division, cut: Any) -> None:
+    def rates_of(sample: Sample) -> list[Any]:
+        spread = spread_of_segment(sample, cut)
+        return [rate_interval(spread, rate, LEVEL) for rate in SEGMENT_RATES]
+
+    every, models = list(division.codes), division.models
+    names = [every[place] for place in places]
+    samples = [division.samples[name] for name in names]
+    each_rates = of_each(rates_of, samples)
+    estimate_together([models[name] for name in names if name in models])
+    for place, name, sample, rates in zip(places, names, samples, each_rates, strict=True):
+        model, tally = models.get(name), tally_of(sample)
+        intervals = [*(model.compared() if model else ()), *rates]
+        found.limits[place, -len(intervals) :] = [(i.estimate, i.low, i.high) for i in intervals]
+        found.totals[place] = tally.negatives, tally.positives
+        found.notes[place] = (
+            next((f.code for f in about_size(sample)), None) if model else "one_class"
+        )
+
+
+def spread_of_segment(sample: Sample, cut: Any) -> Spread:
+    return run(spread_at(sample, cut, run(totals_at(sample, cut))))
+
+
+def estimate_together(models: Iterable[Model]) -> None:
+    """Fill every model's cache in one pass, where each would make its own."""
+    waiting = [model for model in models if "estimates" not in vars(model)]
+    found = of_each(
+        lambda sample: Model(sample, waiting[0].provenance).estimates,
+        [model.sample for model in waiting],
+    )
+    for model, estimates in zip(waiting, found, strict=True):
+        vars(model)["estimates"] = estimates
+
+
+def of_each(work: Callable[[Sample], Answer], samples: Iterable[Sample]) -> list[Answer]:
+    """In shared passes, for as many segments at once as their clusters leave room for."""
+    rounds: list[list[Sample]] = [[]]
+    held = 0
+    for sample in samples:
+        clusters = 0 if sample.cluster is None else min(sample.rows.size, MOST_GROUPS)
+        if (held := held + clusters) > _MOST_CLUSTERS_AT_ONCE:
+            rounds.append([])
+            held = clusters
+        rounds[-1].append(sample)
+    return [found for each in rounds for found in in_step(work, each)]
