@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -85,12 +85,13 @@ def admit(
     missing: str = "error",
     classes: Sequence[Any] | None = None,
     labelled: bool = True,
+    awaits_labels: bool = False,
     borrow: bool = False,
 ) -> Admitted:
     """With `classes`, the label column holds codes into them. With `borrow`, nothing is copied.
 
     `orders` has each score column's grades or None, and `directions` may give each its own.
-    `more` has further columns of numbers, by key.
+    `more` has further columns of numbers, by key. With `awaits_labels`, a row may lack its label.
     """
     directions = directions or [direction] * len(scores)
     for each in directions:
@@ -111,14 +112,18 @@ def admit(
 
         origin = Origin()
         checks = _checks(column_names(data, columns), origin, rule, classes, grades)
+        checks = replace(checks, awaits_labels=awaits_labels)
         table, census, dtypes = read_spark(data, checks)
     else:
         source = None if data is None else open_source(data, borrow=borrow)
+        if awaits_labels and (with_unlabelled := getattr(source, "with_unlabelled", None)):
+            source = with_unlabelled()
         if classes is None and (is_listed := _telling_negatives(source, labels)):
             columns[LISTED] = is_listed
         origin = Origin(source).aligned(columns)
         names = {key: name for key in columns if (name := origin.name_of(columns[key])) is not None}
         checks = _checks(names, origin, rule, classes, grades)
+        checks = replace(checks, awaits_labels=awaits_labels)
         table, census, dtypes = _read_local(origin, columns, checks, borrow)
 
     checks.refuse_stray_labels(census, is_whole=True)

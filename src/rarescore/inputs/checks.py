@@ -20,6 +20,8 @@ from rarescore.inputs.numbers import are_weights, as_numbers, either
 LABEL, SCORE, WEIGHT, CLUSTER, COMPLETE = "label", "score", "weight", "cluster", "complete"
 # Scores in a stated order are under GRADE. LISTED tells the rows that a joined truth has.
 COUNT, GRADE, LISTED = "count", "grade", "listed"
+# Where labels are awaited, this tells the rows that have none yet.
+BLANK = "blank"
 
 # Floats hold such totals exactly, with room to spare.
 MOST_COUNTED_ROWS = 10**13
@@ -91,12 +93,16 @@ class Census:
 
 @dataclass(frozen=True)
 class Checks:
-    """`names` gives the user's name of each column that has one, by key."""
+    """`names` gives the user's name of each column that has one, by key.
+
+    Where it `awaits_labels`, a row whose label is missing, or one to drop, is kept as `BLANK`.
+    """
 
     rule: LabelRule
     names: Mapping[str, str]
     classes: Sequence[Any] | None = None
     orders: Mapping[str, Grades] = field(default_factory=dict)
+    awaits_labels: bool = False
 
     def run(self, raw: Mapping[str, Column]) -> tuple[dict[str, Array], Census]:
         census = Census(rows=len(next(iter(raw.values())).values))
@@ -105,7 +111,7 @@ class Checks:
         if COUNT in raw:
             columns[COUNT], counts, incomplete = _read_counts(raw[COUNT], census)
             absent = counts == 0
-        if (others := self._other_rows(raw)) is not None:
+        if (others := self._other_rows(raw)) is not None and not self.awaits_labels:
             census.other_labels = _rows_in(others, counts)
             absent = either(absent, others)
         for key, column in raw.items():
@@ -115,6 +121,9 @@ class Checks:
                     is_listed = raw[LISTED].values
                     columns[key], census.unlisted = columns[key] & is_listed, _rows_in(~is_listed)
                     missing = None if missing is None else missing & is_listed
+                if key == LABEL and self.awaits_labels:
+                    blank, missing = either(missing, others), None
+                    columns[BLANK] = np.zeros(census.rows, bool) if blank is None else blank
                 if missing is not None and absent is not None:
                     missing = missing & ~absent
                 census.note("missing", key, missing)

@@ -76,6 +76,7 @@ class Joined:
         ]
         is_list = bool(pairs) and len(sides[1].columns) == len(pairs)
         self.absent_are_negative = is_list or unmatched == "negative"
+        self._keeps_absent = self.absent_are_negative
         self._homes = self._named_columns(("label" if is_list else "listed") if pairs else None)
         self.columns = list(self._homes)
         self.listed = next((name for name, home in self._homes.items() if home[1] is None), None)
@@ -98,6 +99,12 @@ class Joined:
         """A pickle carries no frame of the caller's."""
         are_files = all(origin.in_file for origin in self._origins)
         return super().__reduce_ex__(protocol) if are_files else (LeftBehind, ())
+
+    def with_unlabelled(self) -> Joined:
+        """The same, but a score that the truth lacks is kept, with a gap for its label."""
+        twin = object.__new__(Joined)  # `copy` would go the way of a pickle
+        vars(twin).update(vars(self), left_out={}, _keeps_absent=True)
+        return twin
 
     def listed_beside(self, label: object) -> str | None:
         """The column `listed`, if this one is among the truth's own."""
@@ -167,13 +174,13 @@ class Joined:
                 seen.add(keys)
             if found < len(keys) and not example:
                 example = _spelled(key_columns, int(is_listed.argmin()))
-            if found < len(keys) and not self.absent_are_negative:
+            if found < len(keys) and not self._keeps_absent:
                 kept = np.flatnonzero(is_listed)
                 own, rows, is_listed = [picked(c, kept) for c in own], rows[kept], is_listed[kept]
             if len(rows):
                 yield own, [picked(c, rows.clip(0), ~is_listed) for c in truth], is_listed
         self._refuse_repeats(0, seen.repeats())
-        self._settle(n_matched, 0 if self.absent_are_negative else n_absent, n_truth, example)
+        self._settle(n_matched, 0 if self._keeps_absent else n_absent, n_truth, example)
         self._are_keys_checked = True
 
     def _keyed(self, place: int, wanted: list[Wanted]) -> Iterator[tuple[Array, Any, Any]]:
