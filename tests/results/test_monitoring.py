@@ -260,6 +260,14 @@ def test_copies_of_a_row_are_no_evidence_once_they_are_a_cluster():
     assert len(watched(data, sample_weight="copies").alarms) == 0
 
 
+def test_a_monitor_that_cannot_see_says_so():
+    data = payments(LASTING)
+    assert codes(watched(data, cluster="week")) == ["few_clusters"]
+    assert watched(data, direction="lower").verdict.startswith("The scores run backwards")
+    for labels in data.fraud * (data.week > 8), data.fraud.where(data.week > 8):
+        assert "does not say whether the model still" in watched(data.assign(fraud=labels)).verdict
+
+
 def test_a_scorecard_is_the_mirror_image():
     data = payments(LASTING)
     mirrored = watched(data.assign(score=-data.score), direction="lower", threshold=-THRESHOLD)

@@ -18,8 +18,8 @@ from rarescore.inputs.admission import Admitted, Provenance
 from rarescore.inputs.checks import BLANK, CLUSTER, COUNT, LABEL, WEIGHT
 from rarescore.inputs.rows import Batch
 
-# With fewer positives in the reference, only a large fall can be told from its noise.
-_ENOUGH_POSITIVES = 100
+# With fewer in the reference, only a large fall can be told from its noise.
+_ENOUGH_POSITIVES, _ENOUGH_CLUSTERS = 100, 20
 
 
 class PeriodRow(NamedTuple):
@@ -98,6 +98,8 @@ class Watch:
         return say("when.week" if self.per == "week" else "when.other", period=period)
 
     def verdict(self) -> Iterator[Statement]:
+        if self.reference.roc_auc < 0.5:
+            yield Alarm("alarm.reversed", {"roc_auc": self.reference.roc_auc})
         for alarm in self.active:
             yield Alarm("monitor.on", {"change": self._change(alarm), **self._timing(alarm)})
         cleared = [alarm for alarm in self.alarms if not alarm.active]
@@ -120,7 +122,7 @@ class Watch:
         if count:
             days = {key: self.settings[f"reference_{key}"] for key in ("from", "until")}
             yield say("monitor.scope", count=count, first=days["from"], last=days["until"])
-        if self.reference.labels != "all":
+        if "roc_auc" not in self.judged:
             yield say("monitor.no_ranking")
         elif self.waiting:
             first = self.when(self.waiting[0].period)
@@ -164,6 +166,10 @@ def watch(
     columns |= {"average_precision": measured.average_precision, "prevalence": measured.prevalence}
     reference, *rows = (_row(line, place, columns, found) for place in range(len(line.names)))
     origin = replace(origin, n_dropped=origin.n_dropped + line.n_undated)
+    findings = list(_findings(line, reference, schedule))
+    if sample.cluster is not None:
+        units = float(series["psi"].ratios[0].of([0]).units[0])
+        findings += [Finding("few_clusters", {"effective": units})] * (units < _ENOUGH_CLUSTERS)
     settings = {
         "per": schedule.per,
         "reference_from": line.reference_days[0],
@@ -186,7 +192,7 @@ def watch(
         rows,
         [_alarm(each, line.names, reference) for each in found],
         {name: (places - 1).tolist() for name, places in judged.items()},
-        (*_findings(line, reference, schedule), *about_dropped_rows(origin.n_dropped)),
+        (*findings, *about_dropped_rows(origin.n_dropped)),
         settings,
         {"file": origin.file, **names, "date": date},
         origin,
@@ -219,7 +225,7 @@ def _findings(line: Timeline, reference: PeriodRow, schedule: Schedule) -> Itera
         yield Finding("labels_stop", {"day": line.stop})
     elif schedule.is_list and line.labels_until is None:
         yield Finding("labels_assumed", {})
-    if reference.labels in ("alerts", "some"):
+    if reference.labels != "all" and line.counts[:, 0].any():
         share = float(line.counts[0, 1].sum() / reference.rows)
         yield Finding("reference_unlabelled", {"share": share})
     elif reference.labels == "all":
