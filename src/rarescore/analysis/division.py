@@ -12,11 +12,11 @@ import numpy as np
 from rarescore.analysis.model import Model
 from rarescore.arrays import Array
 from rarescore.errors import InputError, option, quoted
-from rarescore.inputs.admission import Provenance, for_each, named_columns
+from rarescore.inputs.admission import Provenance, named_columns
 from rarescore.inputs.kinds import Kind
 from rarescore.inputs.remote import RemoteTable
 from rarescore.inputs.sample import Sample
-from rarescore.inputs.source import listed
+from rarescore.inputs.source import find_column, listed
 from rarescore.runtime import in_parallel, on_command_line
 from rarescore.tally.binning import MOST_CATEGORIES, Binned, binned, checked_bins
 from rarescore.tally.combinations import combined
@@ -123,11 +123,12 @@ def _binned(
 ) -> tuple[Sample, list[Binned]]:
     """`per` is for the columns that hold dates or, if none seems to, for the first."""
     keyword = "by_bins" if on_command_line.get() else "bins"
-    each = for_each(keyword, bins, list(columns), None)
+    given = dict.fromkeys(columns, bins)
+    if isinstance(bins, Mapping):
+        titles, hint = {str(title): title for title in columns}, f"{option(keyword)} must name one."
+        given = {titles[find_column(n, list(titles), hint=hint)]: own for n, own in bins.items()}
     own_bins = {
-        title: checked_bins(own, keyword)
-        for title, own in zip(columns, each, strict=True)
-        if own is not None
+        title: checked_bins(own, keyword) for title, own in given.items() if own is not None
     }
     kinds: dict[Any, Kind] = dict.fromkeys(columns, "category")
     if own_bins or (per is not None and len(columns) > 1):

@@ -212,7 +212,7 @@ rule_options = _group(
     _column("--date", help="Make the budget one for each day of this column."),
     click.option(
         "--per",
-        type=click.Choice(["day", "week", "month"], case_sensitive=False),
+        type=click.Choice(["day", "week", "month", "quarter", "year"], case_sensitive=False),
         help="The period of --date or, without it, of --by.",
     ),
     click.option("--cost-fp", type=NumberOr(text="column"), help="The cost of a false alarm."),

@@ -29,11 +29,20 @@ def encode(column: Column) -> tuple[Array, list[Any]]:
     values, missing, names = column
     if names is None:
         values, names = _factorize(values)
-    plain = type(names)(None if is_missing(name) else plain_name(name) for name in names)
+    plain = type(names)(names if _are_whole(names) else map(_plain_or_none, names))
     if missing is not None:
         values = np.where(missing, np.intp(len(plain)), values)
         plain.append(None)
     return values, plain
+
+
+def _are_whole(names: list[Any]) -> bool:
+    """Such names, as ids often are, need no tidying."""
+    return set(map(type, names)) == {int}
+
+
+def _plain_or_none(name: Any) -> Any:
+    return None if is_missing(name) else plain_name(name)
 
 
 def _factorize(values: Any) -> tuple[Array, list[Any]]:
@@ -98,7 +107,7 @@ class Categories:
         # Many spellings of days may still come to few periods.
         self._check_count(len(used) - values.count(None), slack=32 if self._per else 2)
         lasting = np.zeros(len(values), np.int32)
-        lasting[used] = [self._codes.setdefault(values[i], len(self._codes)) for i in used]
+        lasting[used] = [self._codes.setdefault(values[i], len(self._codes)) for i in used.tolist()]
         self._check_count(len(self._codes), slack=32 if self._per else 2)
         return lasting.take(codes)
 
@@ -106,10 +115,11 @@ class Categories:
         """The final code of each lasting code, and the names in order, None last."""
         values = self._tidied(self.seen)
         values = self._periods(values) if self._per else of_one_type(values)
-        names = sorted(dict.fromkeys(values), key=natural_order)
+        names = sorted(dict.fromkeys(values), key=None if _are_whole(values) else natural_order)
         stated = [name for name in self._tidied(list(self._stated_order)) if name is not None]
         places = {str(name): place for place, name in enumerate(stated)}
-        names.sort(key=lambda name: places.get(str(name), len(stated)))
+        if places:
+            names.sort(key=lambda name: places.get(str(name), len(stated)))
         self._check_count(len(names))
         position = {name: code for code, name in enumerate(names)}
         return np.array([position[value] for value in values], np.uint16), names

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from functools import cached_property
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any
@@ -148,12 +148,21 @@ class Evaluation(RankingMethods, ThresholdMethods, BandMethods):
         return Table.of_rows(run(net_benefits(self.analysis, thresholds)))
 
     def by(
-        self, column: Column, *, per: Period | None = None, threshold: float | Point | None = None
+        self,
+        column: Column | list[Column] | Mapping[str, Column],
+        *,
+        bins: Bins | Mapping[str, Bins] | None = None,
+        per: Period | None = None,
+        threshold: float | Point | None = None,
     ) -> Segments[Evaluation]:
         """Evaluate each part of the rows.
 
         Args:
-            column: Each row's segment or, with `per`, its date.
+            column: Each row's segment. A list or dict of columns gives a segment for each
+                combination that occurs, with a name such as "FR / web".
+            bins: For columns of numbers: how many quantile bins, or the edges that close them. A
+                dict gives them by column.
+            per: For columns of dates: the period.
             threshold: Where every segment's rates are given; by default the whole's K-S point.
 
         Raises:
@@ -164,7 +173,7 @@ class Evaluation(RankingMethods, ThresholdMethods, BandMethods):
             1.0
         """
         point = leading_point(self.analysis, self._score_for(threshold))
-        return Segments(segment(point, column, per), Evaluation)
+        return Segments(segment(point, column, per, bins), Evaluation)
 
     def outline(self, threshold: object = None, **sections: Any) -> Outline:
         """What this result can show."""
