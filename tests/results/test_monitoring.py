@@ -352,7 +352,7 @@ def test_a_remote_table_takes_the_same_few_passes_for_any_number_of_periods(monk
     assert_alike(watched(data, **design), expected)
     weekly = len(passes)
     watched(data, per="month", **design)
-    assert len(passes) == 2 * weekly <= 24
+    assert len(passes) == 2 * weekly <= 20
 
 
 def test_a_pickle_holds_no_rows():

@@ -45,6 +45,8 @@ def measure(
     line: Timeline, origin: Provenance, prevalence: float | None, cut: Any, *, has_threshold: bool
 ) -> Measured:
     is_whole = np.array([own == "all" for own in line.labels])
+    each = in_step if isinstance(line.reference.rows.table, RemoteTable) else in_parallel
+    list(each(given_tally, [line.parts[place][0] for place in np.flatnonzero(is_whole)]))
     factor = _negative_factor(line, origin, prevalence)
     # Rows can have been sampled by class only where their classes are known.
     is_sampled = is_whole | (line.counts[:, 1].sum(axis=(1, 2)) == 0)
@@ -52,10 +54,7 @@ def measure(
         replace(parts[0], negative_factor=factor if sampled else 1.0)
         for parts, sampled in zip(line.parts, is_sampled, strict=True)
     ]
-    question, tail_edge = _question(line, known[0], cut, has_threshold=has_threshold)
-    labelled = [sample for sample, whole in zip(known, is_whole, strict=True) if whole]
-    each = in_step if isinstance(known[0].rows.table, RemoteTable) else in_parallel
-    list(each(given_tally, labelled))
+    question, tail_edge = run(_question(line, known[0], cut, has_threshold=has_threshold))
     ranked = [
         s if whole and _has_both(s) else None for s, whole in zip(known, is_whole, strict=True)
     ]
@@ -111,26 +110,25 @@ def _has_both(sample: Sample) -> bool:
 
 def _question(
     line: Timeline, known: Sample, cut: Any, *, has_threshold: bool
-) -> tuple[SumsByCell, Any]:
+) -> Plan[tuple[SumsByCell, Any]]:
     """With the reference's bins and, for want of a threshold, the edge of its riskiest tail."""
     scale = known.scale
     rising = line.reference.with_columns(
         scale=replace(scale, lower=True), negative_factor=known.negative_factor
     )
-    if not len(run(landmarks(rising))):
+    is_ranked = line.labels[0] == "all" and _has_both(known)
+    marks, scores = yield from together(landmarks(rising), extent(known) if is_ranked else None)
+    if not len(marks):
         raise InputError("The reference has zero total weight. Give its rows some weight.")
-    edge = None
-    if not has_threshold:
-        share = np.array([_TAIL if scale.lower else 1 - _TAIL])
-        edge = rising.scale.score(run(scores_crossing(rising, share, of_total=True))[0])
-        cut = scale.cut(edge)
-    has_risks = (
-        line.labels[0] == "all"
-        and _has_both(known)
-        and not run(probability_obstacle(known))
-        and not run(extent(known)).only_zero_and_one
+    share = np.array([_TAIL if scale.lower else 1 - _TAIL])
+    edges, tail, obstacle = yield from together(
+        quantile_cuts([rising], _BINS, MOST_GRADES),
+        None if has_threshold else scores_crossing(rising, share, of_total=True),
+        probability_obstacle(known) if is_ranked else None,
     )
-    edges = run(quantile_cuts([rising], _BINS, MOST_GRADES))
+    edge = None if tail is None else rising.scale.score(tail[0])
+    has_risks = is_ranked and not obstacle and not scores.only_zero_and_one
+    cut = cut if edge is None else scale.cut(edge)
     return SumsByCell(rising.scale, edges, cut, has_risks), edge
 
 
