@@ -161,7 +161,8 @@ class _Test:
     def _log_p(self, effects: Any) -> Array:
         each = self.suspects
         log_p = log_p_of_higher_mean(each.values, each.inside / effects, each.outside / effects)
-        return log_p + np.log(self.looks)
+        # Doubled, as for a two-sided test, which is what a 95% interval's upper limit answers to.
+        return log_p + np.log(2 * self.looks)
 
     @cached_property
     def strength(self) -> Array:

@@ -37,7 +37,7 @@ _ENOUGH_POSITIVES = 100
 
 
 class Slice(NamedTuple):
-    """`peers` is the figure that the test held it against. `merged` near-duplicates went into it."""
+    """`peers` is what the test held it against. `merged` near-duplicates went into it."""
 
     conditions: tuple[Condition, ...]
     n_positive: int
@@ -74,11 +74,13 @@ class Slices:
 
     @cached_property
     def threshold_text(self) -> str | None:
-        return self.point and run(self.point.text())
+        return None if self.point is None else run(self.point.text())
 
-    @property
-    def overall(self) -> float:
-        return (self.point or self.model).value(self.metric)
+    @cached_property
+    def overall(self) -> Interval:
+        if self.point is None:
+            return self.model.interval("roc_auc")
+        return self.point.interval("recall", run(self.point.spread()))
 
     @cached_property
     def findings(self) -> tuple[Finding, ...]:
@@ -90,7 +92,8 @@ class Slices:
 
     def _about_slices(self) -> Iterator[Finding]:
         for each in self.found:
-            values = {"slice": [each.statement()], "value": each.value.estimate, "rest": each.rest}
+            values = {"segment": [each.statement()], "metric": self.metric, "rest": each.rest}
+            values["value"] = each.value.estimate
             values |= {"positive_share": each.positive_share, "count": len(self.found)}
             yield Finding("weak_segment", values, f"slice_{self.metric}")
 
@@ -113,12 +116,14 @@ class Slices:
 
     def verdict(self) -> Verdict:
         grave = alarms(self.findings)
+        if any(each.code == "reversed" for each in self.findings):
+            return grave[0], say("verdict.slices_reversed")
         if not self.n_tested:
             return (*grave, say("verdict.slices_untested", needed=LEAST_ROWS))
         sizes = {"tested": self.n_tested, "columns": len(self.columns), "count": len(self.found)}
         outcome = "cut" if self.is_cut else "found" if self.found else f"none_{self.metric}"
         is_faint = not self.found and any(each.code == "little_power" for each in self.findings)
-        said = say(f"verdict.slices_{outcome}", overall=self.overall, **sizes)
+        said = say(f"verdict.slices_{outcome}", overall=self.overall.estimate, **sizes)
         return (*grave, said, *[say("verdict.slices_faint")] * is_faint)
 
 
@@ -157,11 +162,12 @@ def _distinct(
     passed: Mapping[tuple[int, ...], Candidate],
     measure: Callable[[Candidate], Slice | None],
 ) -> tuple[list[Slice], bool]:
-    """Take the clearest slice, set its rows aside, and keep only those that still pass without them.
+    """Take the clearest slice, set its rows aside, and keep those that still pass without them.
 
     So a slice that is weak only for the rows it shares with a clearer one is merged into that one.
     """
-    left, taken, found, refuted = dict(passed), [], [], 0
+    left, taken, refuted = dict(passed), [], 0
+    found: list[Slice] = []
     while left and len(found) < MOST_SLICES and refuted < _MOST_REFUTED:
         # Of slices with the same rows left, the one that owes least to earlier slices is taken.
         best = min(

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Literal
 
+from rarescore.analysis import statements
 from rarescore.analysis.point import leading_point
 from rarescore.analysis.slices import Slices, weak_slices
 from rarescore.errors import InputError, option, quoted
+from rarescore.report.language import Words
 from rarescore.results.finding import Finding, worded
 from rarescore.results.keywords import Column
 from rarescore.results.point import Point
@@ -27,7 +30,6 @@ class WeakSlices(Result[Slices]):
 
         `value_high` allows for the slice having been picked. docs/slices.md has every column.
         """
-        from rarescore.report.language import Words
         from rarescore.report.sections.slices import COLUMNS, record_of
 
         words = Words("en")
@@ -56,7 +58,7 @@ class WeakSlices(Result[Slices]):
     @property
     def findings(self) -> tuple[Finding, ...]:
         """Each weak slice, and what limited the search."""
-        return worded(self.analysis.findings)
+        return worded(map(_with_text, self.analysis.findings))
 
     def outline(self) -> Outline:
         """What this result can show."""
@@ -116,6 +118,14 @@ class SliceMethods(ThresholdMethods):
                 bins=bins, categorical=codes, min_gap=min_gap, pairs=pairs,
             )
         )  # fmt: skip
+
+
+def _with_text(finding: statements.Finding) -> statements.Finding:
+    """A program gets the slice as the text that the table has."""
+    if "segment" not in finding.values:
+        return finding
+    text = Words("en").paragraph(finding.values["segment"])
+    return replace(finding, values={**finding.values, "segment": text})
 
 
 def _by_title(columns: Any) -> dict[Any, object]:

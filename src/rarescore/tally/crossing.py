@@ -72,14 +72,16 @@ class _CrossedQuestion(Question[Sequence[Floats]]):
 class CrossedTotals(_CrossedQuestion):
     """For each crossing, the given weight by cell, band and class, negatives first.
 
-    A leading axis holds that weight and then, if the rows have weights, the sum of their squares.
+    A leading axis sums the weights to the powers 0, 1 and 2. Without weights, one sum is all three.
     """
 
     def of_batch(self, sample: Sample, batch: Batch) -> Sequence[Floats]:
         batch = self.view(batch)
         summed = [weights := sample.given_weights(batch)]
         if sample.weight is not None and weights is not None:
-            summed.append(sample.squared(batch, weights))
+            counts, has_weight = sample.counts(batch), (weights > 0).astype(float)
+            rows = has_weight if counts is None else has_weight * counts
+            summed = [rows, weights, sample.squared(batch, weights)]
         shapes = map(self.layout.shape, self.crossings)
         return [
             np.array([np.bincount(at, each, prod(shape)).reshape(shape) for each in summed], float)
@@ -97,7 +99,7 @@ class CrossedInfluence(_CrossedQuestion):
     influences: Sequence[Floats]
     groups: Groups
 
-    def of_batch(self, sample: Sample, batch: Batch) -> Sequence[Floats]:
+    def of_batch(self, sample: Sample, batch: Batch) -> Sequence[Array]:
         batch, sums = self.view(batch), []
         group, weights = self.groups.of(batch), sample.given_weights(batch)
         for table, places in zip(self.influences, self.places(sample, batch), strict=True):

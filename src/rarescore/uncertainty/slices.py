@@ -52,17 +52,17 @@ class Losses:
 
     @cached_property
     def _sums(self) -> Floats:
-        """By power of the weights, class, flattened cell and band, in the cells that can be used."""
+        """By power of the weights, class, flattened cell and band, in the usable cells."""
         used = np.zeros(self.totals.shape[1:-2], bool)
         used[(slice(-1),) * used.ndim] = True
         used &= self.totals[0].sum(-2)[..., int(self.is_recall) :].all(-1)
-        sums = self.totals[[0, -1]] * used[..., None, None]
-        return np.moveaxis(sums.reshape(2, used.size, -1, 2), -1, 1)
+        sums = (self.totals * used[..., None, None]).reshape(len(self.totals), used.size, -1, 2)
+        return np.broadcast_to(np.moveaxis(sums, -1, 1), (3, 2, *sums.shape[1:3]))
 
     @cached_property
     def _loss(self) -> Floats:
         """Of a positive, by cell and band."""
-        negatives = self._sums[0, 0]
+        negatives = self._sums[1, 0]
         if self.is_recall:
             return np.broadcast_to([0.0, 1.0], negatives.shape)
         return _share_before(negatives)
@@ -70,7 +70,7 @@ class Losses:
     @cached_property
     def influence(self) -> Floats:
         """On the positives' total excess loss, of a unit of weight, by cell, band and class."""
-        negatives, positives = self._sums[0]
+        negatives, positives = self._sums[1]
         held, lost = positives.sum(1, keepdims=True), (positives * self._loss).sum(1, keepdims=True)
         excess = (self._loss - ratio(lost.sum(), held.sum(), 0.0)) * (held > 0)
         outranked = held * (1 - _share_before(positives)) - lost
@@ -79,38 +79,30 @@ class Losses:
     @cached_property
     def _cell_variances(self) -> Floats:
         """Of each cell's total excess loss, were the rows independent: by class and cell."""
-        return np.einsum("kcb,cbk->kc", self._sums[1], self.influence**2)
+        return np.einsum("kcb,cbk->kc", self._sums[2], self.influence**2)
 
     @cached_property
     def _positives(self) -> Floats:
-        return self._sums[0, 1].sum(1)
+        return self._sums[1, 1].sum(1)
 
     @cached_property
     def is_testable(self) -> Bools:
         """By condition on each axis. It depends on the sizes of the cells, and on no score."""
-        weights, squares = self._sides(self._sums[:, int(self.is_recall) :].sum(-1)).swapaxes(0, 1)
+        weights, squares = self._sides(self._sums[1:, int(self.is_recall) :].sum(-1)).swapaxes(0, 1)
         return (ratio(weights**2, squares, 0.0) > LEAST_ROWS - 1e-6).all(axis=(0, 1))
 
     def suspects(self, min_gap: float) -> Suspects | None:
-        (negatives, positives), (negative_squares, squares) = self._sums
-        scatter = (positives * self.influence[..., 1] ** 2).sum(1)
+        scatter = (self._sums[1, 1] * self.influence[..., 1] ** 2).sum(1)
         if not scatter.any() or not self.is_testable.any():
             return None
-        variance = scatter.sum() / positives.sum()
-        from_negatives, from_positives = self._cell_variances
-        # A few negatives may happen to agree, so they count as varying at least as positives do.
-        usual = ratio(self._positives**2 * negative_squares.sum(1), negatives.sum(1) ** 2, 0.0)
-        shared = np.maximum(from_negatives / variance, usual)
-        each = [self._positives, (positives * self._loss).sum(1), squares.sum(1)]
-        sides = self._sides(np.array([*each, scatter, from_positives, shared]))
-        weight, lost, square, plain, weighted, shared = sides.swapaxes(0, 1)
-        # One heavy row that loses much is one row's evidence, whatever the others weigh.
-        unit = np.maximum(ratio(square, weight), ratio(weighted, plain, 0.0))
-        unit += ratio(shared, weight)
+        variance = scatter.sum() / self._positives.sum()
+        by_cell = np.array([self._positives, (self._sums[1, 1] * self._loss).sum(1)])
+        weight, lost = self._sides(by_cell).swapaxes(0, 1)
+        unit = self._weight_of_one(scatter) + ratio(self._sides(self._shared(variance)), weight)
         loss = ratio(lost, weight)
         gap, error = loss[0] - loss[1], np.sqrt(variance * np.abs(ratio(unit, weight).sum(0)))
         is_suspect = self.is_testable & (gap >= min_gap - 1e-12) & (gap > _LEAST_Z * error)
-        is_suspect &= ~self._is_idle(np.array(each[:2]), weight[0], lost[0])
+        is_suspect &= ~self._is_idle(by_cell, weight[0], lost[0])
         if not is_suspect.any():
             return None
         cells = self._cells(conditions := np.argwhere(is_suspect))
@@ -118,6 +110,31 @@ class Losses:
         inside, outside = np.array([cells, ~cells]) @ by_level / unit[:, is_suspect, None]
         values = np.broadcast_to(values, inside.shape)
         return Suspects(conditions, cells, values, inside, outside, 1 - loss[1][is_suspect])
+
+    def _weight_of_one(self, scatter: Floats) -> Floats:
+        """How much weight counts as one independent positive, on each side of every slice.
+
+        One heavy row that loses much is one row's evidence. The other side may lack such rows by
+        luck alone, so both take the larger design effect, each times its own mean weight.
+        """
+        by_cell = np.array([*self._sums[:, 1].sum(-1), scatter, self._cell_variances[1]])
+        rows, weight, square, plain, weighted = self._sides(by_cell).swapaxes(0, 1)
+        unit, mean = (
+            np.maximum(ratio(square, weight), ratio(weighted, plain, 0.0)),
+            ratio(weight, rows),
+        )
+        return mean * ratio(unit, mean).max(0)
+
+    def _shared(self, variance: float) -> Floats:
+        """The noise that each cell's positives share through its negatives, in units of `variance`.
+
+        A few negatives may happen to agree, or to be light. So they count as varying at least as
+        positives do, and as differing in weight at least as all the negatives do.
+        """
+        rows, weight, square = self._sums[:, 0].sum(-1)
+        effect = ratio(square.sum() * rows.sum(), weight.sum() ** 2, 0.0)
+        usual = np.maximum(ratio(square, weight**2, 0.0), ratio(effect, rows, 0.0))
+        return np.maximum(self._cell_variances[0] / variance, usual * self._positives**2)
 
     def design_effects(self, cells: Bools, by_cluster: Floats) -> Floats:
         """How many times as variable each slice's gap is between clusters as between rows.
@@ -163,9 +180,9 @@ class Losses:
             first = (first[:, :, None] & second[:, None, :]).reshape(len(first), -1)
         return first
 
-    def _by_level(self) -> tuple[Floats, Floats]:
+    def _by_level(self) -> tuple[Floats, Array]:
         """A few levels of loss, finest near none, and the positives by cell and level."""
-        positives = self._sums[0, 1]
+        positives = self._sums[1, 1]
         # The offset keeps simple fractions off the edges, where rounding would decide their level.
         levels = (np.sqrt(self._loss) * (_LOSS_LEVELS - 1) + 0.618).astype(np.intp)
         places = np.arange(len(levels))[:, None] * _LOSS_LEVELS + levels

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from textwrap import fill
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ import numpy as np
 from rarescore.analysis.slices import Slice, Slices
 from rarescore.report.charts import GREY, Chart, Named, Plot, limits_of, markers
 from rarescore.report.formats import shortened
-from rarescore.report.interval_charts import forest
+from rarescore.report.interval_charts import forest, titled
 from rarescore.report.report import Outline, Report, Section
 from rarescore.report.sections.source import SourceSection
 from rarescore.report.tables import Cell, Table, cell_of, flattened
@@ -21,6 +22,7 @@ COLUMNS = (
     "slice", "n_positive", "n_negative", "share", "positive_share", "value", "value_low",
     "value_high", "rest", "peers", "p_adjusted", "merged",
 )  # fmt: skip
+_MOST_DRAWN, _LINE = 5, 22
 
 
 def record_of(each: Slice, text: Any) -> dict[str, Any]:
@@ -45,7 +47,7 @@ class SlicesSection(Section):
         return {
             "metric": own.metric,
             "threshold": own.point and own.point.threshold,
-            "overall": own.overall,
+            "overall": own.overall.estimate,
             "columns": own.columns,
             "columns_left_out": own.left_out,
             "min_gap": own.min_gap,
@@ -90,10 +92,10 @@ class SlicesSection(Section):
         own = self.slices
         if not own.found:
             return
-        keys = "slice n_positive n_negative slice_share value rest peers p_adjusted merged"
+        keys = "slice n_positive n_negative slice_share value rest peers slice_p merged"
         notes = [write("note.slice_interval")]
         if write.most_rows == SUMMARY_ROWS:  # so that a slice fits on one line
-            keys = "slice n_positive value rest p_adjusted"
+            keys = "slice n_positive value rest slice_p"
         elif own.point:  # whose peers are the rest
             keys = keys.replace("peers", "")
         notes += [write(f"note.slice_{key}") for key in ("peers", "merged") if key in keys]
@@ -111,6 +113,7 @@ class SlicesSection(Section):
             **{key: cell_of(figure, self.slices.metric) for key, figure in figures.items()},
             "slice": Cell(write.statement(each.statement())),
             "slice_share": Cell(each.share, "share"),
+            "slice_p": Cell(each.p_adjusted, "p"),
             "merged": Cell(each.merged, "count"),
         }
 
@@ -128,21 +131,26 @@ class SlicesSection(Section):
         yield write("method.slices", tested=self.slices.n_tested, gap=self.slices.min_gap)
 
     def interval_methods(self) -> Mapping[str, str]:
-        return {self.slices.metric: each.value.method for each in self.slices.found}
+        return {self.slices.metric: self.slices.overall.method}
 
 
 def _slices_chart(write: Writer, items: Named) -> Chart:
     own = items[-1][1]
-    metric, places = write(f"column.{own.metric}"), np.arange(1, len(own.found) + 1)
-    names = shortened([write.statement(each.statement()) for each in own.found], 44)
-    whole = (own.point or own.model).interval(own.metric)
-    rests = np.array([each.rest for each in own.found])
-    return forest(
-        write("plot.slices" if own.found else "plot.no_slices"),
-        write("plot.with_interval", metric=metric),
+    shown, title = own.found[:_MOST_DRAWN], write("plot.slices" if own.found else "plot.no_slices")
+    # Short lines leave the intervals most of the width.
+    texts = [[write.statement(one.statement()) for one in each.conditions] for each in shown]
+    lines = iter(shortened([text for both in texts for text in both], 2 * _LINE))
+    names = ["\n".join(fill(next(lines), _LINE, break_on_hyphens=False) for _ in t) for t in texts]
+    rests, places = np.array([each.rest for each in shown]), np.arange(1, len(shown) + 1)
+    chart = forest(
+        titled(write, title, "worst", len(shown), len(own.found)),
+        write("plot.with_interval", metric=write(f"column.{own.metric}")),
         [write("word.all_rows"), *names],
-        limits_of([whole, *(each.value for each in own.found)]),
+        limits_of([own.overall, *(each.value for each in shown)]),
         np.zeros(len(names) + 1, bool),
         "",
         *[markers(rests, places, write("column.rest"), GREY, "hollow")] * bool(names),
     )
+    # An axis with a label gets the full height, which names of two lines need.
+    y = chart.y._replace(label=write("column.slice") if names else "")
+    return chart._replace(x=chart.x._replace(ticks=4), y=y)
