@@ -139,7 +139,7 @@ def _shift(
     column: Binned, rows: list[FeatureBin], spreads: list[Spread], p: float, adjusted: float
 ) -> FeatureShift:
     psi = sum(row.psi for row in rows)
-    interval = psi_interval(psi, *spreads, level=0.95)
+    interval = psi_interval(psi, spreads[0], spreads[1], 0.95)
     if p >= SIGNIFICANT:  # rare categories raise the index by more than its interval allows for
         interval = Interval(psi, 0.0, interval.high, interval.level, interval.method)
     most = max(rows, key=lambda row: (row.current_share > row.reference_share, row.psi))

@@ -102,7 +102,7 @@ class Segmentation:
             if isinstance(column, list) or column.ndim == 1:
                 return column if isinstance(column, list) else column.tolist()
             method = ranking.METHOD if name in (*RANKING, "gini") else "clopper-pearson"
-            return [Interval(*own, LEVEL, method) for own in column.tolist()]
+            return [Interval(own, low, high, LEVEL, method) for own, low, high in column.tolist()]
 
         return list(map(SegmentRow, *(cells(*each) for each in self.columns.items())))
 

@@ -100,7 +100,7 @@ class Drift:
             unclear = sum(each.shift == "unclear" for each in shifts)
             yield say("features.steady", count=len(shifts))
             yield from [say("features.unclear", count=unclear)] * bool(unclear)
-        yield say("verdict.psi_limits")
+        yield say("features.limits" if shifts else "verdict.psi_limits")
 
     def _moved(self) -> Iterator[Statement]:
         moved = [

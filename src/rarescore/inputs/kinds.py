@@ -86,7 +86,7 @@ def kind_of(column: Column) -> Kind:
         return "empty"
     if all(isinstance(value, date) or _is_iso_date(value) for value in some):
         return "date"
-    are_numbers = all(issubclass(kind, Real | Decimal) and kind is not bool for kind in types)
+    are_numbers = bool not in types and all(issubclass(kind, Real | Decimal) for kind in types)
     return "float64" if are_numbers and names is None else "category"
 
 

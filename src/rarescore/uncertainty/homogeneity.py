@@ -55,7 +55,8 @@ def _design(spread: Spread) -> tuple[float, float]:
         return float(1 / spread.sizes.effective_units.sum()), 1.0
     cross = np.outer(shares, squares - shares * squares.sum() / 2)
     covariance = np.diag(squares) - cross - cross.T
-    least = np.trace(covariance / shares) / freedom
+    # A small bin seldom holds one of the heavy rows, so Kish's count for the whole is a floor.
+    least = max(np.trace(covariance / shares) / freedom, squares.sum())
     if clusters is not None:
         own = clusters.sum(axis=2)[:, is_held] / total
         own -= np.outer(own.sum(axis=1), shares)
@@ -63,7 +64,7 @@ def _design(spread: Spread) -> tuple[float, float]:
     scaled = covariance / np.sqrt(np.outer(shares, shares))
     unit = np.trace(scaled) / freedom
     unevenness = ratio((scaled**2).sum(), float(unit**2 * freedom), undefined=1.0)
-    return float(max(unit, least, 1 / spread.sizes.rows.sum())), max(float(unevenness), 1.0)
+    return float(max(unit, least)), max(float(unevenness), 1.0)
 
 
 def _starts(expected: Floats) -> list[int]:
