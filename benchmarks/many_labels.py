@@ -77,11 +77,11 @@ def speed(random, _):
         return result.roc_auc(), result.average_precision()
 
     (own, values), (rival, theirs), (printing, _) = (
-        harness.fastest(ours, 3),
-        harness.fastest(
-            lambda: (roc_auc_score(truth, scores), average_precision_score(truth, scores)), 1
+        harness.timed(ours),
+        harness.timed(
+            lambda: (roc_auc_score(truth, scores), average_precision_score(truth, scores))
         ),
-        harness.fastest(lambda: repr(rs.evaluate_multilabel(truth, scores)), 1),
+        harness.timed(lambda: repr(rs.evaluate_multilabel(truth, scores))),
     )
     np.testing.assert_allclose(values, theirs, atol=1e-12)
     print(f"Ours {own:.2f} s, theirs {rival:.1f} s, {rival / own:.0f}x; printed {printing:.1f} s")
