@@ -106,6 +106,8 @@ CHANGES = {
     "ROC AUC falls to 0.85": (SHORT, Change(auc=0.85)),
     "The positives double": (SHORT, Change(positives=2)),
     "All scores rise by 0.3 standard deviations": (SHORT, Change(shift=0.3)),
+    "ROC AUC falls to 0.8, with the weights": (SHORT._replace(design="weights"), Change(auc=0.8)),
+    "The same, with the customers": (SHORT._replace(design="customers"), Change(auc=0.8)),
 }
 
 

@@ -20,6 +20,7 @@ from rarescore.inputs.rows import Batch
 
 # With fewer in the reference, only a large fall can be told from its noise.
 _ENOUGH_POSITIVES, _ENOUGH_CLUSTERS = 100, 20
+_MOST_NAMED = 2
 
 
 class PeriodRow(NamedTuple):
@@ -77,8 +78,8 @@ class Watch:
 
     @property
     def active(self) -> list[AlarmRow]:
-        """The earliest first and, among those, the gravest."""
-        return [alarm for alarm in self.alarms if alarm.active]
+        """The gravest first."""
+        return sorted((alarm for alarm in self.alarms if alarm.active), key=_gravity)
 
     @property
     def waiting(self) -> list[PeriodRow]:
@@ -100,25 +101,26 @@ class Watch:
     def verdict(self) -> Iterator[Statement]:
         if self.reference.roc_auc < 0.5:
             yield Alarm("alarm.reversed", {"roc_auc": self.reference.roc_auc})
-        for alarm in self.active:
+        for alarm in self.active[:_MOST_NAMED]:
             yield Alarm("monitor.on", {"change": self._change(alarm), **self._timing(alarm)})
         cleared = [alarm for alarm in self.alarms if not alarm.active]
         count = len({place for places in self.judged.values() for place in places})
         if self.active:
-            yield say("monitor.still_on", count=len(self.active))
+            signals = [say(f"signal.{alarm.signal}") for alarm in self.active]
+            yield say("monitor.still_on", count=len(signals), signals=signals)
         elif not count:
             yield say("monitor.nothing_judged")
         else:
             yield say("monitor.none_on" if cleared else "monitor.steady")
-        if cleared:
+        if cleared and not self.active:
             # One change raises several alarms, so the gravest of the latest speaks for them.
             last = max(cleared, key=attrgetter("cleared"))
             own = [each for each in cleared if (each.cleared or "") > last.since]
-            alarm = min(own, key=lambda each: list(SIGNALS).index(each.signal))
+            alarm = min(own, key=_gravity)
             values = {"change": self._change(alarm), "cleared": self.when(alarm.cleared or "")}
             yield say("monitor.cleared", **values, **self._timing(alarm))
-        if len(cleared) > 1:
-            yield say("monitor.more_cleared", count=len(cleared) - 1)
+        if (unnamed := len(cleared) - (not self.active)) > 0:
+            yield say("monitor.more_cleared", count=unnamed)
         if count:
             days = {key: self.settings[f"reference_{key}"] for key in ("from", "until")}
             yield say("monitor.scope", count=count, first=days["from"], last=days["until"])
@@ -197,6 +199,10 @@ def watch(
         {"file": origin.file, **names, "date": date},
         origin,
     )
+
+
+def _gravity(alarm: AlarmRow) -> int:
+    return list(SIGNALS).index(alarm.signal)
 
 
 def _every_row(batch: Batch) -> Any:
