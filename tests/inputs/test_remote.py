@@ -92,3 +92,17 @@ def test_segments_with_too_many_clusters_take_turns(monkeypatch):
         assert_alike(evaluated(cluster="customer").by("few"), expected)
         taken.append(len(passes))
     assert taken[0] < taken[1]
+
+
+@pytest.mark.parametrize("design", DESIGNS)
+def test_features_share_their_passes(design, monkeypatch):
+    tables = [own.dropna().assign(x=own.score, z=-own.score) for own in (FRAME[::2], FRAME[1::2])]
+
+    def measured(*features):
+        return rs.stability(*tables, score="score", features=features, **design).features
+
+    expected, passes = measured("x", "z", "few"), make_remote(monkeypatch)
+    pd.testing.assert_frame_equal(measured("x", "z", "few").to_pandas(), expected.to_pandas())
+    for_three = len(passes)
+    measured("x")
+    assert for_three < 1.2 * (len(passes) - for_three)

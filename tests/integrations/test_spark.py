@@ -303,3 +303,11 @@ spark.stop()
         float(done.stdout.split()[-1])
         == rs.evaluate(rows % 97 == 0, rows * 7919 % 10007).average_precision
     )
+
+
+def test_bins_and_crossings_are_those_of_memory(frame):
+    def found(data):
+        parts = rs.evaluate("y", "b", data=data).by(["day", "a.score"], bins=[0.01], per="quarter")
+        return {name: ev.roc_auc for name, ev in parts.items()}
+
+    assert found(frame) == found(FRAME)

@@ -89,3 +89,19 @@ def test_many_columns_take_one_reading(frame, tmp_path, monkeypatch):
     monkeypatch.setattr(FileSource, "batches", counted)
     binned(sample, COLUMNS)
     assert len(readings) == 1
+
+
+@pytest.mark.parametrize("kind", ["objects", "csv", "joined"])
+def test_a_column_is_judged_by_its_first_values_however_late(kind, tmp_path):
+    rows = np.arange(10_200)
+    late = pd.DataFrame({"text": np.where(rows % 2, "a", "b"), "number": rows / 2}, dtype=object)
+    late = late.where(pd.Series(rows > 10_100), None, axis=0).assign(s=rows)
+    late.to_csv(path := tmp_path / "rows.csv", index=False)
+    data = {
+        "objects": late.assign(y=rows % 2),
+        "csv": tmp_path / "labelled.csv",
+        "joined": rs.join(path, {"y": rows % 2}),
+    }
+    data["objects"].to_csv(data["csv"], index=False)
+    found = bins_and_codes(data[kind], {"text": "text", "number": "number"})
+    assert [each.kind for each, _ in found.values()] == ["category", "number"]

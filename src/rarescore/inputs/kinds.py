@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from contextlib import closing
+from contextlib import closing, suppress
 from datetime import date
 from decimal import Decimal
 from numbers import Real
@@ -18,10 +18,11 @@ from rarescore.inputs.containers import Column, as_column, python_values
 from rarescore.inputs.numbers import as_floats, is_missing
 from rarescore.inputs.origin import Origin
 
-# "empty" has shown no value yet.
+# An "empty" column has only missing values.
 Kind = Literal["float32", "float64", "date", "category", "empty"]
 
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:|$)")
+_NUMBER = re.compile(r"[-+]?(?:\d+[.,]?\d*|\.\d+)(?:[eE][-+]?\d+)?")
 _VALUES_SEEN = 10_000
 
 
@@ -47,45 +48,58 @@ class Reading(NamedTuple):
 
 
 def kinds_in(origin: Origin, columns: Mapping[str, object]) -> dict[str, Kind]:
-    """By the first rows. A file may store no types, so there numbers are what reads as numbers."""
+    """By each column's first values. In a file, numbers are whatever reads as numbers."""
+    kinds: dict[str, Kind] = dict.fromkeys(columns, "empty")
     names = {key: origin.name_of(column) for key, column in columns.items()}
-    source: Any = origin.source
-    preview = source.preview() if origin.in_file and any(names.values()) else {}
-    first = {key: as_column(preview[own], "values") for key, own in names.items() if own in preview}
-    # TRUE and FALSE read as numbers too, so 0 and 1 need a look at how they are spelled.
-    flags = {key: columns[key] for key, column in first.items() if _is_zero_or_one(column)}
-    rest = {key: column for key, column in columns.items() if key not in first}
-    if asked := rest | flags:
-        batches: Any = origin.read(asked, dict.fromkeys(asked, "values"))
+    preview = _preview(origin) if any(names.values()) else {}
+    for key, name in names.items():
+        if name in preview:
+            column = as_column(preview[name], "values")
+            # TRUE and FALSE read as numbers too, so 0 and 1 need a look at their spelling.
+            kinds[key] = "empty" if {*_first_values(column)} <= {0, 1} else _kind_of(column)
+    if rest := {key: columns[key] for key, kind in kinds.items() if kind == "empty"}:
+        batches: Any = origin.read(rest, dict.fromkeys(rest, "values"))
         with closing(batches):
-            batch = next(batches)
-        first |= {key: batch[key] for key in asked if key in rest or _has_words(batch[key])}
-    return {key: kind_of(first[key]) for key in columns}
+            for batch in batches:
+                for key in (key for key in rest if kinds[key] == "empty"):
+                    kinds[key] = _kind_of(
+                        batch[key], is_spelled=origin.in_file and bool(names[key])
+                    )
+                if "empty" not in kinds.values():
+                    break
+    return kinds
 
 
-def _is_zero_or_one(column: Column) -> bool:
-    return {*python_values(column.part(slice(100)))} <= {0, 1, None}
+def _preview(origin: Origin) -> Mapping[Any, Any]:
+    """The first rows, with numbers read by the file's own decimal mark. A frame has none."""
+    source: Any = origin.source
+    with suppress(AttributeError):
+        return source.preview()
+    return {}
 
 
-def _has_words(column: Column) -> bool:
-    return any(str(name).casefold() in ("true", "false") for name in column.names or ())
+def _first_values(column: Column) -> list[Any]:
+    """Of the first stretch of rows that are not all missing."""
+    for start in range(0, len(column.values), _VALUES_SEEN):
+        some = python_values(column.part(slice(start, start + _VALUES_SEEN)))
+        if some := [value for value in some if not is_missing(value)]:
+            return some
+    return []
 
 
-def kind_of(column: Column) -> Kind:
+def _kind_of(column: Column, *, is_spelled: bool = False) -> Kind:
     values, missing, names = column
-    if missing is not None and missing.all():
-        return "empty"
     if isinstance(values, np.ndarray) and names is None and values.dtype.kind in "fiu":
-        if values.dtype.kind == "f" and np.isnan(values[0]) and np.isnan(values).all():
+        if (np.isnan(values) if missing is None else missing).all():
             return "empty"
         return "float32" if values.dtype.kind == "f" and values.itemsize < 8 else "float64"
-    start = 0 if missing is None else int(missing.argmin())
-    some = python_values(column.part(slice(start, start + _VALUES_SEEN)))
-    types = set(map(type, some := [value for value in some if not is_missing(value)]))
-    if not some:
+    if not (some := _first_values(column)):
         return "empty"
     if all(isinstance(value, date) or _is_iso_date(value) for value in some):
         return "date"
+    if is_spelled and all(_NUMBER.fullmatch(str(value)) for value in some):
+        return "float64"
+    types = set(map(type, some))
     are_numbers = bool not in types and all(issubclass(kind, Real | Decimal) for kind in types)
     return "float64" if are_numbers and names is None else "category"
 

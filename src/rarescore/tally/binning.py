@@ -1,7 +1,7 @@
 """Further columns of a sample as codes into named bins.
 
 A column holds numbers if its type is an integer, a float or a decimal or, in a file, if its first
-10,000 rows read as numbers. It holds dates if its type is a date or a time, or its text is like
+values read as numbers. It holds dates if its type is a date or a time, or its text is like
 2024-01-31. Anything else holds categories: text, booleans, and categoricals whatever their values.
 
 Each category is a bin, and so is each period of dates. Numbers are cut at fixed edges or at
@@ -126,7 +126,8 @@ def checked_bins(bins: Any, keyword: str = "bins") -> int | Array:
     """A count of bins, or their ascending edges."""
     if isinstance(bins, Real):
         return checked_count(keyword, bins, 2, MOST_BINS)
-    edges = np.asarray(bins)
+    is_nested = isinstance(bins, list | tuple) and any(map(np.ndim, bins))
+    edges = np.asarray(None if is_nested else bins)
     is_usable = edges.dtype.kind in "fiu" and edges.ndim == 1 and len(edges) < MOST_BINS
     if not is_usable or np.isnan(edges).any() or not np.isfinite(edges).any():
         raise InputError(
