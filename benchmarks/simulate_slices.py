@@ -123,6 +123,7 @@ def power(random, samples):
         (800, 0.6, "plain"), (800, 0.6, "20 columns"), (800, 0.6, "weights"),
         (800, 0.6, "500 clusters"), (800, 0.6, "40 clusters"), (800, 0.6, "20 clusters"),
         (800, 0.75, "plain"), (800, 0.8, "plain"), (200, 0.6, "plain"), (100, 0.5, "plain"),
+        (800, 0.6, "10 clusters"),
     ):  # fmt: skip
         found = np.nanmean([planted(random, *case) for _ in range(samples)], axis=0)
         print(*case, found.round(3), flush=True)
