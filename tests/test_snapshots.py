@@ -30,6 +30,8 @@ COMMANDS = {
     "comparison": f"compare {ONE_MODEL} --score weaker --max-flagged 200 --cost-fp 1 --cost-fn 20",
     "stability": "stability rows.parquet later.parquet --score points --require psi<0.1",
     "multiclass": "report parts.parquet --label defect --score dent --score crack --score none",
+    "monitoring": f"monitor {ONE_MODEL} --date day --reference-until 2026-01-18 --threshold 0.2 "
+    "--require alarms<1",
     "demo": "demo",
 }
 MISTAKES = [

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from rarescore.results.evaluation import Evaluation, evaluate
     from rarescore.results.finding import Finding
     from rarescore.results.folds import FoldComparison
+    from rarescore.results.monitoring import Monitoring, monitor
     from rarescore.results.multiclass import Multiclass, evaluate_multiclass
     from rarescore.results.multilabel import Multilabel, evaluate_multilabel
     from rarescore.results.point import Point
@@ -33,11 +34,11 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 __all__ = [
     "Accumulator", "Calibration", "Comparison", "Difference", "Evaluation", "File", "Finding",
-    "FoldComparison", "InputError", "Interval", "Multiclass", "Multilabel", "NonInferiority",
-    "Point", "ReviewBand", "Segments", "Stability", "SwapSet", "Table", "compare",
+    "FoldComparison", "InputError", "Interval", "Monitoring", "Multiclass", "Multilabel",
+    "NonInferiority", "Point", "ReviewBand", "Segments", "Stability", "SwapSet", "Table", "compare",
     "compare_classifiers", "correct_probabilities", "evaluate", "evaluate_classifier",
     "evaluate_multiclass", "evaluate_multilabel", "from_confusion", "from_counts", "join",
-    "metrics", "scorer", "stability",
+    "metrics", "monitor", "scorer", "stability",
 ]  # fmt: skip
 
 # Each name loads when first used, so that a program pays only for the parts it calls.
@@ -54,6 +55,7 @@ _HOMES = {
     "results.counts": ["from_confusion", "from_counts"],
     "results.evaluation": ["Evaluation", "evaluate"],
     "results.finding": ["Finding"],
+    "results.monitoring": ["Monitoring", "monitor"],
     "results.multiclass": ["Multiclass", "evaluate_multiclass"],
     "results.point": ["Point"],
     "results.review_band": ["ReviewBand"],

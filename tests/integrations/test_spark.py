@@ -311,3 +311,18 @@ def test_bins_and_crossings_are_those_of_memory(frame):
         return {name: ev.roc_auc for name, ev in parts.items()}
 
     assert found(frame) == found(FRAME)
+
+
+def test_monitoring_on_spark_gives_the_figures_of_memory(spark, tmp_path):
+    week = np.arange(len(Y)) % 8
+    days = (np.datetime64("2026-01-05") + 7 * week).astype(str)
+    rows = FRAME.assign(day=days, y=FRAME.y.where(week < 7), b=FRAME.b.where(week != 5, 3))
+    rows.to_parquet(tmp_path / "rows.parquet")
+    options = {"date": "day", "reference_until": "2026-01-25", "threshold": 500}
+    found, expected = (
+        rs.monitor("y", "b", data=data, sample_weight="weight", **options)
+        for data in (spark.read.parquet(str(tmp_path / "rows.parquet")), rows)
+    )
+    pd.testing.assert_frame_equal(found.table().to_pandas(), expected.table().to_pandas())
+    assert found.verdict == expected.verdict
+    assert found.alarms.period[0] == "2026-02-09"

@@ -13,10 +13,9 @@ from scipy.stats import fisher_exact, norm
 from sklearn import metrics
 
 import rarescore as rs
-from rarescore.cli.commands.monitor import monitor as command
+from rarescore.cli import main
 from rarescore.inputs import admission, local
 from rarescore.inputs.remote import RemoteTable
-from rarescore.results.monitoring import monitor
 from rarescore.uncertainty.departures import Sums, _root
 
 MONDAY, UNTIL, THRESHOLD = pd.Timestamp("2026-01-05"), "2026-03-01", 0.25
@@ -49,7 +48,7 @@ def payments(broken=(), shift=0.0, gap=0.5, seed=0):
 
 def watched(data, label="fraud", **options):
     options = {"reference_until": UNTIL, "threshold": THRESHOLD, **options}
-    return monitor(label, "score", data=data, date="day", **options)
+    return rs.monitor(label, "score", data=data, date="day", **options)
 
 
 def codes(result):
@@ -355,6 +354,14 @@ def test_a_remote_table_takes_the_same_few_passes_for_any_number_of_periods(monk
     assert len(passes) == 2 * weekly <= 20
 
 
+def test_a_query_may_give_its_rows_in_another_order_each_time():
+    pl = pytest.importorskip("polars")
+    data = payments(LASTING)
+    data = data.assign(fraud=data.fraud.where(data.week < 20))
+    query = pl.from_pandas(data).lazy().sort(pl.col("id").shuffle())
+    assert_alike(watched(query), watched(data))
+
+
 def test_a_pickle_holds_no_rows():
     seen = watched(payments(LASTING))
     assert len(content := pickle.dumps(seen)) < 10_000
@@ -380,9 +387,9 @@ def test_a_weekly_job_fails_while_an_alarm_is_on(broken, rule, status, tmp_path,
     data.query("fraud == 1")[["id"]].to_csv("chargebacks.csv", index=False)
     line = f"scores.csv --truth chargebacks.csv --on id --date day --reference-until {UNTIL} "
     line += f"--threshold {THRESHOLD} --json -o out.xlsx -o out.md --require {rule}"
-    result = CliRunner().invoke(command, line.split(), catch_exceptions=False)
+    result = CliRunner().invoke(main, ["monitor", *line.split()], catch_exceptions=False)
     document = json.loads(result.stdout)
     assert (result.exit_code, document["kind"]) == (status, "monitoring")
     assert [a["period"] for a in document["alarms"]] == watched(data).alarms.period.tolist()
     assert [finding["code"] for finding in document["findings"]] == ["labels_assumed"]
-    assert len(pd.read_excel("out.xlsx", "Figures by period")) >= 17
+    assert len(pd.read_excel("out.xlsx", "Figures by period", engine="openpyxl")) >= 17

@@ -11,7 +11,7 @@ import numpy as np
 
 from rarescore.arrays import Array
 from rarescore.inputs.categories import Categories
-from rarescore.inputs.checks import COMPLETE, Checks, score_key
+from rarescore.inputs.checks import BLANK, COMPLETE, Checks, score_key
 from rarescore.inputs.containers import Column
 from rarescore.inputs.frames import Frame, LazyFrame
 from rarescore.inputs.kinds import Kind, Reading, kinds_in
@@ -139,7 +139,7 @@ class LocalTable:
         columns = {**{alias: each.column for alias, each in asked.items()}, **witnesses}
         what = dict.fromkeys(witnesses, "rows") | {key: each.what for key, each in asked.items()}
         # Values given by position cannot follow the rows into another order.
-        followed = {*witnesses, *self.later, COMPLETE}
+        followed = {*witnesses, *self.later, BLANK, COMPLETE}
         may_move = isinstance(origin.source, LazyFrame) and {*self.columns} <= followed
         pairing, done = Pairing(self.columns, self.count), 0
         parts: dict[str, list[Stored]] = {key: [] for key in readings}
