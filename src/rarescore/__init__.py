@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from rarescore.results.point import Point
     from rarescore.results.review_band import ReviewBand
     from rarescore.results.segments import Segments
+    from rarescore.results.slices import WeakSlices
     from rarescore.results.stability import Stability, stability
     from rarescore.results.swap_set import SwapSet
     from rarescore.results.table import Table
@@ -35,10 +36,10 @@ __version__ = "0.1.0"
 __all__ = [
     "Accumulator", "Calibration", "Comparison", "Difference", "Evaluation", "File", "Finding",
     "FoldComparison", "InputError", "Interval", "Monitoring", "Multiclass", "Multilabel",
-    "NonInferiority", "Point", "ReviewBand", "Segments", "Stability", "SwapSet", "Table", "compare",
-    "compare_classifiers", "correct_probabilities", "evaluate", "evaluate_classifier",
-    "evaluate_multiclass", "evaluate_multilabel", "from_confusion", "from_counts", "join",
-    "metrics", "monitor", "scorer", "stability",
+    "NonInferiority", "Point", "ReviewBand", "Segments", "Stability", "SwapSet", "Table",
+    "WeakSlices", "compare", "compare_classifiers", "correct_probabilities", "evaluate",
+    "evaluate_classifier", "evaluate_multiclass", "evaluate_multilabel", "from_confusion",
+    "from_counts", "join", "metrics", "monitor", "scorer", "stability",
 ]  # fmt: skip
 
 # Each name loads when first used, so that a program pays only for the parts it calls.
@@ -60,6 +61,7 @@ _HOMES = {
     "results.point": ["Point"],
     "results.review_band": ["ReviewBand"],
     "results.segments": ["Segments"],
+    "results.slices": ["WeakSlices"],
     "results.stability": ["Stability", "stability"],
     "results.swap_set": ["SwapSet"],
     "results.table": ["Table"],

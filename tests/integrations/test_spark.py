@@ -120,6 +120,18 @@ def test_grades_counts_and_a_third_label(spark):
     assert ev.to_dict()["rows_left_out"] == {"other_labels": 3}
 
 
+def test_weak_slices_are_those_of_memory(spark, tmp_path):
+    rows = FRAME[1:8000].copy()
+    rows["b"] = rows["b"].mask(rows["branch"] < 10, np.roll(rows["b"], 1))
+    rows.to_parquet(file := str(tmp_path / "rows.parquet"), index=False)
+    found, expected = (
+        rs.evaluate("y", "b", data=data).weak_slices(["branch", "day"])
+        for data in (spark.read.parquet(file), rows)
+    )
+    assert expected.table()["slice"][0].startswith("branch <=")
+    pd.testing.assert_frame_equal(found.table().to_pandas(), expected.table().to_pandas())
+
+
 def test_calibration_gives_the_figures_of_memory(frame):
     def figures(data):
         keywords = {"missing": "drop", "sample_weight": "weight", "cluster": "customer"}

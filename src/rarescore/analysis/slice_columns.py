@@ -12,6 +12,7 @@ from rarescore.analysis.model import Model
 from rarescore.analysis.statements import Statement, say
 from rarescore.arrays import Array, Bools, Floats
 from rarescore.errors import InputError, option, quoted
+from rarescore.inputs.categories import TooManyValuesError
 from rarescore.inputs.checks import LABEL
 from rarescore.inputs.rows import Batch
 from rarescore.inputs.sample import Sample
@@ -93,8 +94,7 @@ def features_of(
             "to search. Add it to them."
         )
     left_out = dict(_own_columns(model, columns))
-    wanted = {title: column for title, column in columns.items() if title not in left_out}
-    sample, found = _read(model.sample, wanted, bins, categorical, left_out)
+    sample, found = _read(model.sample, columns, bins, categorical, left_out)
     numbers = [column for column in found if column.kind == "number"]
     axes = [(Axis(each.key, tuple(range(len(each.bins))), len(each.bins)),) for each in numbers]
     tables, *counts = run(
@@ -126,12 +126,11 @@ def _own_columns(model: Model, columns: Mapping[Any, object]) -> Iterator[tuple[
     """Within a slice of the label there is one class, and within one of the score no ranking."""
     for key, role in (LABEL, "label"), (model.sample.score, "score"):
         if (name := model.provenance.names.get(key)) is not None:
-            named = [title for title, column in columns.items() if isinstance(column, str)]
-            yield from ((title, role) for title in named if _is_named(columns[title], name))
+            yield from ((title, role) for title in columns if _is_named(columns[title], name))
 
 
 def _is_named(column: object, name: str) -> bool:
-    return folded_text(str(column)) == folded_text(name)
+    return isinstance(column, str | int) and folded_text(str(column)) == folded_text(name)
 
 
 def _read(
@@ -141,13 +140,25 @@ def _read(
     categorical: Collection[Any],
     left_out: dict[Any, str],
 ) -> tuple[Sample, list[Binned]]:
-    if not columns:
-        return sample, []
+    """In one reading. An identifier stops it early, is added to `left_out`, and it starts anew."""
     kinds: Any = dict.fromkeys(categorical, "category")
-    (sample,), found = binned_alike(
-        [sample], [columns], bins, few=MOST_PAIRED, per="day", kinds=kinds
-    )
-    return sample, found
+    while wanted := {title: own for title, own in columns.items() if title not in left_out}:
+        try:
+            (read,), found = binned_alike(
+                [sample], [wanted], bins, few=MOST_PAIRED, per="day", kinds=kinds
+            )
+        except TooManyValuesError as error:
+            culprits = [
+                title
+                for title, column in wanted.items()
+                if _is_named(column, error.title) or error.title == f"values of {title}"
+            ]
+            if not culprits:
+                raise
+            left_out |= dict.fromkeys(culprits, "identifier")
+        else:
+            return read, found
+    return sample, []
 
 
 def _follows_score(is_held: Bools) -> bool:

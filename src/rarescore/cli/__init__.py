@@ -8,6 +8,7 @@ from rarescore.cli.commands.confusion import confusion
 from rarescore.cli.commands.demo import demo
 from rarescore.cli.commands.monitor import monitor
 from rarescore.cli.commands.report import report
+from rarescore.cli.commands.slices import slices
 from rarescore.cli.commands.stability import stability
 from rarescore.cli.commands.threshold import threshold
 from rarescore.cli.running import Commands
@@ -15,7 +16,7 @@ from rarescore.cli.running import Commands
 
 @click.group(
     cls=Commands,
-    commands=[report, threshold, compare, stability, monitor, confusion, demo],
+    commands=[report, threshold, compare, slices, stability, monitor, confusion, demo],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, prog_name="rarescore")

@@ -50,9 +50,14 @@ def _join(path: str, truth: str, settings: dict[str, Any], keys: dict[str, Any])
 def evaluate_file(
     file: str, label: str | None, score: str | None, given: dict[str, Any], delivery: Delivery
 ) -> Any:
+    return evaluate_source(open_file(file, given, delivery), label, score, given)
+
+
+def evaluate_source(
+    source: Any, label: str | None, score: str | None, given: dict[str, Any]
+) -> Any:
     from rarescore.results.evaluation import evaluate
 
-    source = open_file(file, given, delivery)
     if given["positives"] is not None or given["negatives"] is not None:
         return _evaluate_counts(source, label, score, given)
     label, (score,) = guess_columns(source, label, () if score is None else (score,), given)

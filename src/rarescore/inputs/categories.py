@@ -24,6 +24,12 @@ PERIODS = ("day", "week", "month", "quarter", "year")
 _SMALL_RANGE = 1 << 16
 
 
+class TooManyValuesError(InputError):
+    """`title` tells a caller that can do without the column which one it was."""
+
+    title = ""
+
+
 def encode(column: Column) -> tuple[Array, list[Any]]:
     """Codes into a list of Python values, in which None is missing. Some may go unused."""
     values, missing, names = column
@@ -140,10 +146,12 @@ class Categories:
 
     def _check_count(self, count: int, slack: int = 1) -> None:
         if count > self._limit * slack:
-            raise InputError(
+            error = TooManyValuesError(
                 f"{quoted(self._title)} has more than {self._limit:,} different values, which is "
                 f"the limit. Group them first; for dates, add {option('per', 'month')}."
             )
+            error.title = self._title
+            raise error
 
 
 def _period_names(days: Array, per: str | None) -> list[str]:

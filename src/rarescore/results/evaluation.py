@@ -30,8 +30,8 @@ from rarescore.results.keywords import (
 from rarescore.results.point import Point, unwrapped
 from rarescore.results.ranking_methods import RankingMethods
 from rarescore.results.segments import Segments
+from rarescore.results.slices import SliceMethods
 from rarescore.results.table import Table
-from rarescore.results.threshold_methods import ThresholdMethods
 from rarescore.tally.planner import run
 
 if TYPE_CHECKING:
@@ -96,7 +96,7 @@ def _fact(place: str, doc: str) -> Any:
     return property(attrgetter(f"analysis.{place}"), doc=doc)
 
 
-class Evaluation(RankingMethods, ThresholdMethods, BandMethods):
+class Evaluation(RankingMethods, SliceMethods, BandMethods):
     """One model on one set of rows. Its metrics are exact, and worked out when first asked for."""
 
     n_positive: int = _fact("sample.n_positive", "The positive rows.")
