@@ -183,6 +183,20 @@ def groups(random):
             peers.for_groups(y, scores, ids),
             200 if race == usual else None,
         )
+        if kind == "integer" and size == usual[0]:
+            yield Race(
+                f"`by().table()` with intervals, {size:,} groups, {100 * prevalence:g}%, {shape}",
+                rows,
+                partial(_mean_area_by_table, y, scores, ids),
+                peers.for_groups(y, scores, ids),
+                10 if race == usual else None,
+            )
+
+
+def _mean_area_by_table(y, scores, ids):
+    table = rs.evaluate(y, scores).by(ids).table()
+    judged = ~np.isnan(table.roc_auc)
+    return np.average(table.roc_auc[judged], weights=(table.n_positive + table.n_negative)[judged])
 
 
 def boosting(random):

@@ -36,3 +36,23 @@ def pair(negatives: Floats, positives: Floats) -> Floats:
     both = np.empty((*negatives.shape, 2))
     both[..., 0], both[..., 1] = negatives, positives
     return both
+
+
+def at_place(values: Array, place: Numbers) -> Numbers:
+    """The value at this place down the first axis. Each column may have a place of its own."""
+    return values[place] if values.ndim == 1 else values[place, np.arange(len(place))]
+
+
+def where(condition: Numbers, chosen: Numbers, other: Numbers) -> Numbers:
+    """As NumPy's, which for lone numbers would take ten times as long and give an array."""
+    if isinstance(condition, np.ndarray):
+        return np.where(condition, chosen, other)
+    return chosen if condition else other
+
+
+def larger(first: Numbers, second: Numbers) -> Numbers:
+    return where(second > first, second, first)
+
+
+def smaller(first: Numbers, second: Numbers) -> Numbers:
+    return where(second < first, second, first)

@@ -184,7 +184,7 @@ def test_any_requirement_parses_or_is_refused(text):
         ("report two.csv --lang fr", "zh-TW"),
         (f"report all.csv {COLUMNS} --score rival", "use compare"),
         ("report two.csv --threshold 0.2 --threshold 0.5", "--threshold is given 2 times"),
-        ("report all.csv --by day --by=country", "--by is given 2 times"),
+        ("report all.csv --date day --date=country", "--date is given 2 times"),
         ("stability two.csv two.csv --score a --score b", "--score is given 2 times"),
         ("report two.csv --day-first --month-first", "--day-first or --month-first"),
         ("report two.csv --log-fpr -o report.json", "--log-fpr goes with"),

@@ -14,7 +14,7 @@ from rarescore.inputs.sample import Sample
 from rarescore.measures.bands import band_starts, bands_closing_at
 from rarescore.options import checked_count
 from rarescore.tally.extent import probability_obstacle
-from rarescore.tally.order import cell_ranges, cells_around, landmarks, scores_crossing
+from rarescore.tally.order import cell_ranges, cells_around, few_scores, scores_crossing
 from rarescore.tally.planner import Plan, together
 from rarescore.tally.spread import Spread, spread_of
 from rarescore.uncertainty.interval import Interval
@@ -130,10 +130,4 @@ def cuts_for(sample: Sample, thresholds: Array) -> Array:
 
 def grade_cuts(sample: Sample) -> Plan[Array | None]:
     """A cut at every distinct score, if they are few enough to be grades."""
-    cuts = yield from landmarks(sample)
-    while len(cuts) <= MOST_GRADES:
-        occupied, _, highest = yield from cell_ranges(sample, cuts)
-        if not occupied[::2].any():
-            return cuts
-        cuts = highest[occupied]
-    return None
+    return few_scores(sample, MOST_GRADES)

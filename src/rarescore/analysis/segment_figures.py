@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rarescore.analysis.division import Division
-from rarescore.analysis.findings import about_size
+from rarescore.analysis.findings import ENOUGH_ROWS, about_size
 from rarescore.analysis.model import Model
+from rarescore.analysis.small_segments import are_small, ranking_limits, rate_limits
 from rarescore.arrays import Array, Floats
 from rarescore.inputs.sample import Sample
 from rarescore.measures.ranking import COMPARED
@@ -18,6 +19,7 @@ from rarescore.tally.counting import tally_of
 from rarescore.tally.flagging import spread_at, totals_at
 from rarescore.tally.planner import Answer, in_step, run
 from rarescore.tally.spread import Spread
+from rarescore.uncertainty.interval import tail_of
 from rarescore.uncertainty.rates import rate_interval
 
 SEGMENT_RATES = ("precision", "recall", "fpr")
@@ -43,8 +45,24 @@ def figures_of(division: Division, cut: Any) -> Figures:
     found = Figures(
         np.full((count, len(FIGURES), 3), np.nan), np.zeros((count, 2)), np.full(count, None)
     )
-    _fill_one_by_one(found, range(count), division, cut)
+    left = _fill_at_once(found, division, cut) if are_small(division) else list(range(count))
+    if left:
+        _fill_one_by_one(found, left, division, cut)
     return found
+
+
+def _fill_at_once(found: Figures, division: Division, cut: Any) -> list[int]:
+    """Gives the places of the segments that are left to do."""
+    codes, tail = np.fromiter(division.codes.values(), int), tail_of(LEVEL)
+    for own, limits in ranking_limits(division, tail):
+        found.limits[codes.searchsorted(own), : len(COMPARED)] = limits
+    found.limits[:, len(COMPARED) :] = rate_limits(division, cut, SEGMENT_RATES, tail)[codes]
+    rows = division.counts[codes]
+    found.totals[:] = rows * (division.whole.negative_factor, 1.0)
+    found.notes[rows[:, 0] < ENOUGH_ROWS] = "few_negatives"
+    found.notes[rows[:, 1] < ENOUGH_ROWS] = "few_positives"
+    found.notes[~rows.all(axis=1)] = "one_class"
+    return np.flatnonzero(rows.all(axis=1) & np.isnan(found.limits[:, 0, 0])).tolist()
 
 
 def _fill_one_by_one(found: Figures, places: Sequence[int], division: Division, cut: Any) -> None:

@@ -22,7 +22,7 @@ from rarescore.inputs.labels import folded
 from rarescore.inputs.source import find_column, listed
 
 _OPTIONS_THAT_NAME_COLUMNS = (
-    "sample_weight", "cluster", "count", "positives", "negatives", "by", "date", "cost_fp",
+    "sample_weight", "cluster", "count", "positives", "negatives", "date", "cost_fp",
     "cost_fn",
 )  # fmt: skip
 _MOST_STRAY_SHARE = 0.05
@@ -86,7 +86,7 @@ class _Preview:
                 codes, values = encode(as_column(array, "values"))
                 meanings = np.array([*map(folded, values), None], dtype=object)
                 self._cells[name] = meanings.take(codes).tolist()
-        names = [*claimed, *map(given.get, _OPTIONS_THAT_NAME_COLUMNS)]
+        names = [*claimed, *map(given.get, _OPTIONS_THAT_NAME_COLUMNS), *(given.get("by") or ())]
         used = {self._find(name) for name in names if isinstance(name, str)}
         self._free = {
             name: Counter(cell for cell in cells if cell is not None)

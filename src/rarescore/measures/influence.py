@@ -1,19 +1,20 @@
 """The influence of a row on each figure: the figure's derivative by the weight in its cell.
 
 Each function returns an array by cell and class, negatives first. It sums to zero over the data.
+Those of the compared metrics also take cells with many samples along a second axis.
 """
 
 from __future__ import annotations
 
 import numpy as np
 
-from rarescore.arrays import Array, Floats, dot, pair, ratio
+from rarescore.arrays import Array, Floats, Numbers, at_place, dot, pair, ratio
 from rarescore.inputs.sample import Sample
 from rarescore.measures.roc import headroom
 from rarescore.tally.tally import Cells, Tally
 
 # Three-point Gauss-Legendre quadrature on [0, 1].
-_DEPTHS = 0.5 + np.array([[-1], [0], [1]]) * 0.15**0.5
+_DEPTHS = 0.5 + np.array([-1, 0, 1]) * 0.15**0.5
 _DEPTH_WEIGHTS = np.array([5, 8, 5]) / 18
 # In standard errors; set by simulation, as the most that keeps false alarms at their level.
 _PEAK_WANDER = 0.4
@@ -35,11 +36,11 @@ def thinned(tally: Tally, most: int) -> Cells:
 
 def centred(table: Floats, cells: Cells) -> Floats:
     """The influence left when each class's total is held fixed."""
-    means = [
-        dot(table[:, side], weights) / weights.sum()
+    negatives, positives = (
+        dot(table[..., side], weights) / weights.sum(axis=0)
         for side, weights in enumerate([cells.negatives, cells.positives])
-    ]
-    return table - means
+    )
+    return table - pair(negatives, positives)
 
 
 def for_sample(table: Floats, cells: Cells, sample: Sample) -> Floats:
@@ -51,8 +52,8 @@ def of_roc_auc(cells: Cells, steps: Tally) -> Floats:
     """DeLong's placements."""
     outranking = steps.tp - cells.positives / 2
     outranked = steps.negatives - steps.fp + cells.negatives / 2
-    placements = pair(outranking, outranked)
-    return centred(placements / (steps.positives * steps.negatives), cells)
+    pairs = steps.positives * steps.negatives
+    return centred(pair(outranking / pairs, outranked / pairs), cells)
 
 
 def of_partial_auc(cells: Cells, steps: Tally, max_fpr: float) -> Floats:
@@ -70,35 +71,38 @@ def of_average_precision(cells: Cells, steps: Tally) -> Floats:
 
 
 def of_pr_auc(cells: Cells, steps: Tally) -> Floats:
-    return dot(_DEPTH_WEIGHTS[:, None, None], _of_mean_precision(cells, steps, _DEPTHS))
+    return dot(
+        _DEPTH_WEIGHTS[:, None, None],
+        np.array([_of_mean_precision(cells, steps, depth) for depth in _DEPTHS]),
+    )
 
 
-def _of_mean_precision(cells: Cells, steps: Tally, depth: Floats | float) -> Floats:
+def _of_mean_precision(cells: Cells, steps: Tally, depth: float) -> Floats:
     """Of the positives' mean precision, taken `depth` of the way through their own ties."""
     tp = steps.tp - (1 - depth) * cells.positives
     flagged = tp + steps.fp - (1 - depth) * cells.negatives
     precision = tp / flagged
-    mean = (precision * cells.positives).sum(axis=-1, keepdims=True) / steps.positives
+    mean = dot(precision, cells.positives) / steps.positives
     leverage = cells.positives / flagged
     negative = -_from_here_down(leverage * precision, depth)
     positive = _from_here_down(leverage * (1 - precision), depth) + precision - mean
-    return pair(negative, positive) / steps.positives
+    return pair(negative / steps.positives, positive / steps.positives)
 
 
-def _from_here_down(values: Floats, own_share: Floats | float) -> Floats:
-    return np.cumsum(values[..., ::-1], axis=-1)[..., ::-1] - (1 - own_share) * values
+def _from_here_down(values: Floats, own_share: float) -> Floats:
+    return np.cumsum(values[::-1], axis=0)[::-1] - (1 - own_share) * values
 
 
-def widest_gap(steps: Tally) -> tuple[int, float]:
+def widest_gap(steps: Tally) -> tuple[Numbers, Numbers]:
     """The last cell flagged where TPR and FPR are furthest apart, and +1 if TPR leads, else -1."""
     gap = steps.tp / steps.positives - steps.fp / steps.negatives
-    peak = int(np.abs(gap).argmax())
-    return peak, 1.0 if gap[peak] >= 0 else -1.0
+    peak = np.abs(gap).argmax(axis=0)
+    return peak, 2.0 * (at_place(gap, peak) >= 0) - 1
 
 
 def of_ks(cells: Cells, steps: Tally) -> Floats:
     peak, sign = widest_gap(steps)
-    return sign * of_gap(cells, steps, (np.arange(len(steps.tp)) <= peak) * 1.0)
+    return of_gap(cells, steps, sign * np.less_equal.outer(np.arange(len(steps.tp)), peak))
 
 
 def of_ks_with_moving_peak(

@@ -13,7 +13,6 @@ from rarescore.analysis.findings import about_signal
 from rarescore.analysis.model import Model
 from rarescore.analysis.point import OperatingPoint, leading_point
 from rarescore.analysis.segments import Segmentation
-from rarescore.analysis.stability import Drift
 from rarescore.analysis.statements import alarms, say
 from rarescore.report.charts import COLOURS, Plot
 from rarescore.report.confusion import Matrix, confusion_chart, matrix_at
@@ -31,8 +30,7 @@ from rarescore.report.sections.curves import CurvesSection, overlaid, three_curv
 from rarescore.report.sections.demo import AtHalfSection, LessonSection
 from rarescore.report.sections.explorer import ExplorerSection
 from rarescore.report.sections.segments import SegmentsSection
-from rarescore.report.sections.source import SourceSection, grades_of, selection
-from rarescore.report.sections.stability import PsiSection, StabilitySection
+from rarescore.report.sections.source import SourceSection
 from rarescore.tally.planner import run
 
 # More curves than this on one chart cannot be told apart.
@@ -95,25 +93,6 @@ def classes_outline(classes: Classes) -> Outline:
 
     plots = model_plots(drawn)
     return Outline(report, {**plots, "confusion": lambda: predictions().plots()[0]}, origin.paths)
-
-
-def stability_outline(drift: Drift) -> Outline:
-    (reference, current), bins = drift.provenances, StabilitySection(drift)
-    names = {"reference": reference.file, "current": current.file}
-    before, after = (sample.rows.count for sample in drift.samples)
-    rows = {"n_reference": before, "n_current": after, "n_dropped": drift.n_dropped}
-    rows |= selection(reference, current) | grades_of(reference, drift.samples[0])
-    source = SourceSection(
-        {**names, "score": reference.names.get(drift.samples[0].score)}, rows, drift.findings
-    )
-    sections, paths = [source, PsiSection(drift), bins], (*reference.paths, *current.paths)
-
-    def report(scope: Scope) -> Report:
-        return Report(
-            "stability", tuple(drift.verdict()), sections, sections, paths, [bins.plots()]
-        )
-
-    return Outline(report, {"stability": lambda: bins.plots()[0]}, paths)
 
 
 def calibration_outline(fit: Calibrated) -> Outline:

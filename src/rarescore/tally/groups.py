@@ -10,7 +10,7 @@ import numpy as np
 from rarescore.arrays import Array, Floats
 from rarescore.inputs.rows import Batch
 from rarescore.inputs.sample import Sample
-from rarescore.tally.planner import Question
+from rarescore.tally.planner import Plan, Question, ask
 
 
 @dataclass(frozen=True)
@@ -43,3 +43,35 @@ class FlaggedByGroup(Question[Floats]):
             return np.zeros(self.size)
         rows = np.flatnonzero(sample.scores(batch) >= self.cut)
         return np.bincount(batch[self.key].take(rows), sample.weights(batch).take(rows), self.size)
+
+
+@dataclass(frozen=True)
+class FlaggedRowsByGroup(Question[Floats]):
+    """Rows at or above the cut, by group and class, negatives first."""
+
+    key: str
+    size: int
+    cut: Any
+
+    def of_batch(self, sample: Sample, batch: Batch) -> Array:
+        flagged = [] if self.cut is None else sample.scores(batch) >= self.cut
+        rows = np.flatnonzero(flagged)
+        own = Batch(lambda key: batch[key].take(rows), len(rows))
+        return RowsByGroup(self.key, self.size).of_batch(sample, own).astype(np.float64)
+
+
+@dataclass(frozen=True)
+class GroupedRows(Question[list[tuple[Any, ...]]]):
+    """Each batch's codes, positives, scores and given weights."""
+
+    key: str
+
+    def of_batch(self, sample: Sample, batch: Batch) -> list[tuple[Any, ...]]:
+        columns = sample.positives(batch), sample.scores(batch), sample.given_weights(batch)
+        return [(batch[self.key], *columns)]
+
+
+def grouped_rows(sample: Sample, key: str) -> Plan[list[Any]]:
+    """Those four as whole columns."""
+    columns = zip(*(yield from ask(sample, GroupedRows(key))), strict=True)
+    return [None if parts[0] is None else np.concatenate(parts) for parts in columns]

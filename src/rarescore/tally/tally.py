@@ -54,7 +54,7 @@ class Cells(NamedTuple):
         """The cells around the `kept` cuts."""
         tp = tally.tp[kept]
         # The running total before a cut, taken as it was summed so that empty cells are exactly 0.
-        before = np.concatenate([[0.0], tally.tp])[:-1][kept]
+        before = np.concatenate([np.zeros((1, *tp.shape[1:])), tally.tp])[:-1][kept]
         return cls(
             tally.cuts[kept],
             _cell_weights(before, tp, tally.positives),
@@ -73,6 +73,6 @@ class Cells(NamedTuple):
 
 
 def _cell_weights(above: Floats, at_or_above: Floats, total: float) -> Floats:
-    running = np.empty(2 * len(above) + 2)
+    running = np.empty((2 * len(above) + 2, *above.shape[1:]))
     running[0], running[1:-1:2], running[2:-1:2], running[-1] = 0, above, at_or_above, total
     return running[1:] - running[:-1]

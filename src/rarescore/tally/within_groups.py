@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -9,8 +10,10 @@ import numpy as np
 from rarescore.arrays import Array, Bools, Floats, ratio
 from rarescore.inputs.rows import batch_slices
 from rarescore.tally.sorting import sort
+from rarescore.tally.tally import Tally
 
 _BELOW_THE_SIGN = np.iinfo(np.int64).max
+_CUTS_AT_ONCE = 1 << 15
 
 
 class GroupedTally(NamedTuple):
@@ -65,6 +68,27 @@ def tally_within_groups(
         own_group, scores.take(places), own_weight, own_negatives - not_below, tied,
         positives, negatives,
     )  # fmt: skip
+
+
+def tallies_side_by_side(grouped: GroupedTally, most_cuts: int) -> Iterator[tuple[Array, Tally]]:
+    """Groups that have equally many cuts, and their tallies along a second axis.
+
+    The weights must be whole numbers. Groups of one class, or of over `most_cuts`, are left out.
+    """
+    groups, scores = grouped.groups, grouped.scores
+    starts = np.flatnonzero(np.r_[True, (groups[1:] != groups[:-1]) | (scores[1:] != scores[:-1])])
+    at_cut = np.add.reduceat(grouped.weights, starts)
+    below, tied = (each.take(starts).round() for each in grouped[3:5])
+    n_cuts = np.bincount(groups.take(starts), minlength=len(grouped.negatives))
+    strictest = np.cumsum(n_cuts) - 1
+    judged = np.flatnonzero((n_cuts > 0) & (n_cuts <= most_cuts) & (grouped.negatives > 0))
+    for count in np.unique(n_cuts[judged]).tolist():
+        alike = judged[n_cuts[judged] == count]
+        for own in np.array_split(alike, len(alike) * count // _CUTS_AT_ONCE + 1):
+            places, negatives = strictest[own] - np.arange(count)[:, None], grouped.negatives[own]
+            tp, fp = at_cut[places].cumsum(axis=0), negatives - below[places]
+            cuts = scores[starts[places]]
+            yield own, Tally(cuts, at_cut[places], tp, fp, fp - tied[places], tp[-1], negatives)
 
 
 def _contenders(groups: Array, n_groups: int, is_positive: Bools, scores: Array) -> Array:

@@ -110,11 +110,15 @@ def correlation_through_clusters(first: Sample, second: Sample, name: str) -> fl
         return 0.0
     (groups, one), (other_groups, other) = map(_influence_by_cluster, (first, second))
     _, here, there = np.intersect1d(groups, other_groups, assume_unique=True, return_indices=True)
-    scale = (dot(one[name], one[name]) * dot(other[name], other[name])) ** 0.5
     freedom = max(sizes_of(first).freedom, sizes_of(second).freedom)
+    return correlation_of(one[name], other[name], dot(one[name][here], other[name][there]), freedom)
+
+
+def correlation_of(one: Floats, other: Floats, product: float, freedom: float) -> float:
+    """From two figures' influences by cluster, and their product summed over shared clusters."""
     if freedom == np.inf:  # a single cluster, whose influence is only rounding
         return 0.0
-    found = float(ratio(dot(one[name][here], other[name][there]), float(scale), undefined=0.0))
+    found = float(ratio(product, float(dot(one, one) * dot(other, other)) ** 0.5, undefined=0.0))
     return min(found, found * (1 - freedom**-2))  # three or four clusters may line up by luck
 
 

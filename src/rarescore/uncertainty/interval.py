@@ -5,7 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import numpy as np
+
+from rarescore.arrays import Numbers
 from rarescore.options import checked_share
+
+_MANY_SHAPES = 256
 
 
 @dataclass(frozen=True)
@@ -54,3 +59,13 @@ def widening(freedom: float, tail: float) -> float:
 def tail_of(level: float) -> float:
     """The chance allowed beyond each limit."""
     return (1 - checked_share("level", level)) / 2
+
+
+def beta_quantile(a: Numbers, b: Numbers, chance: float) -> Numbers:
+    """It is slow, and small samples share their shapes, so each pair of those is taken once."""
+    from scipy.special import betaincinv
+
+    if getattr(a, "size", 1) < _MANY_SHAPES:
+        return betaincinv(a, b, chance)
+    shapes, places = np.unique(a + 1j * b, return_inverse=True)
+    return betaincinv(shapes.real, shapes.imag, chance)[places]

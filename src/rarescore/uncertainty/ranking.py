@@ -3,29 +3,33 @@
 The default fits a beta distribution to the figure's mean and variance. A small sample may have
 missed the rows that would move the figure most, so each limit first adds a fraction of one such
 row, on its own side. The fractions were set by simulation: see docs/intervals.md.
+
+The default reads the same for one sample and for many side by side, whose numbers are arrays.
 """
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
+from rarescore.arrays import Floats, Numbers, at_place, larger, pair, ratio, smaller, where
 from rarescore.inputs.sample import Sample
 from rarescore.measures import influence
 from rarescore.measures.precision_recall import average_precision
 from rarescore.measures.ranking import RANKING
 from rarescore.measures.roc import partial_auc, roc_auc
 from rarescore.tally.counting import tally_of
-from rarescore.tally.influence import Influence, variances
+from rarescore.tally.influence import Influence, between_rows, variances
 from rarescore.tally.planner import Plan, run
 from rarescore.tally.sizes import Sizes, sizes_of
 from rarescore.tally.tally import Cells, Tally
-from rarescore.uncertainty.interval import Interval, tail_of, widening
+from rarescore.uncertainty.interval import Interval, beta_quantile, tail_of, widening
 
 METHOD = "influence-beta"
-_MOST_CUTS = 2048
+MOST_CUTS = 2048
 
 _UNSEEN = 0.35
 _UNSEEN_TOP_POSITIVE = 0.5
@@ -40,19 +44,17 @@ _KS_OVERSHOOT = 0.9, 0.2
 class Side(NamedTuple):
     """The mean and variance from which one limit is read."""
 
-    mean: float
-    variance: float
+    mean: Numbers
+    variance: Numbers
 
-    def with_unseen(self, fraction: float, effect: float) -> Side:
+    def with_unseen(self, fraction: Numbers, effect: Numbers) -> Side:
         return Side(self.mean + fraction * effect, self.variance + fraction * effect**2)
 
-    def quantile(self, chance: float, more_variance: float = 0.0) -> float:
-        from scipy.special import betaincinv
-
-        if not 0 < self.mean < 1 or not self.variance:
-            return min(max(self.mean, 0.0), 1.0)
-        size = max(self.mean * (1 - self.mean) / (self.variance + more_variance) - 1, 0.5)
-        return float(betaincinv(self.mean * size, (1 - self.mean) * size, chance))
+    def quantile(self, chance: float, more_variance: Numbers = 0.0) -> Numbers:
+        mean = smaller(larger(self.mean, 0.0), 1.0)
+        varies = (mean > 0) & (mean < 1) & (self.variance != 0)
+        size = larger(ratio(mean * (1 - mean), self.variance + more_variance, 0.0) - 1, 0.5)
+        return where(varies, beta_quantile(mean * size, (1 - mean) * size, chance), mean)
 
 
 class Estimate(NamedTuple):
@@ -62,26 +64,26 @@ class Estimate(NamedTuple):
     `freedom` is finite where the `measured` part of the variance was found between clusters.
     """
 
-    value: float
+    value: Numbers
     lower: Side
     upper: Side
-    null_scale: float = 0.0
+    null_scale: Numbers = 0.0
     freedom: float = np.inf
-    measured: float = 0.0
+    measured: Numbers = 0.0
     floor: float = 0.0
 
-    def limits(self, tail: float) -> tuple[float, float]:
+    def limits(self, tail: float) -> tuple[Numbers, Numbers]:
         from scipy.special import kolmogi
 
         widened = widening(self.freedom, tail)
         more = (widened - 1) * self.measured
         low, high = self.lower.quantile(tail, more), self.upper.quantile(1 - tail, more)
-        if self.null_scale and self.value <= self.null_scale * widened**0.5 * kolmogi(2 * tail):
-            low = 0.0
-        return min(max(low, self.floor), self.value), max(high, self.value)
+        low = where(self.value <= self.null_scale * widened**0.5 * kolmogi(2 * tail), 0.0, low)
+        return smaller(larger(low, self.floor), self.value), larger(high, self.value)
 
     def interval(self, level: float) -> Interval:
-        return Interval(self.value, *self.limits(tail_of(level)), level, METHOD)
+        low, high = self.limits(tail_of(level))
+        return Interval(self.value, float(low), float(high), level, METHOD)
 
 
 def influence_on(sample: Sample, names: Sequence[str], cells: Cells) -> Influence:
@@ -94,16 +96,37 @@ def influence_on(sample: Sample, names: Sequence[str], cells: Cells) -> Influenc
 
 def coarse_cells(sample: Sample) -> Cells:
     """Enough cells for a variance, however many positives there are."""
-    return influence.thinned(tally_of(sample), _MOST_CUTS)
+    return influence.thinned(tally_of(sample), MOST_CUTS)
 
 
 def estimates(sample: Sample, values: dict[str, float]) -> Plan[dict[str, Estimate]]:
     """For the figures whose exact `values` are given, in one pass at most."""
     cells, sizes = coarse_cells(sample), sizes_of(sample)
     spreads = (yield from variances([influence_on(sample, list(values), cells)])).tolist()
-    steps, made = cells.tally(), {}
-    evidence = sizes.evidence.tolist()
-    (top_negatives, top_positives), (low_negatives, low_positives) = sizes.evidence_at_ends.tolist()
+    # Even the worst ranking has half the prevalence, where that is known.
+    return _estimates(values, spreads, cells.tally(), sizes, (sample.stated_prevalence or 0) / 2)
+
+
+def plain_estimates(
+    given: Tally, negative_factor: float, names: Sequence[str]
+) -> dict[str, Estimate]:
+    """The same from a tally of unweighted, independent rows, which may be of many samples."""
+    tally, factors = given.with_negatives_times(negative_factor), (negative_factor, 1.0)
+    rows, cells = pair(given.negatives, given.positives), Cells.of(tally)
+    steps = cells.tally()
+    tables = np.array([RANKING[name].influence(cells, steps) for name in names])
+    spreads = between_rows(tables, cells.by_class() * factors, rows)
+    values = {name: RANKING[name].formula(tally) for name in names}
+    return _estimates(values, spreads, steps, Sizes(rows * factors, rows, rows, rows, rows), 0.0)
+
+
+def _estimates(
+    values: dict[str, Numbers], spreads: Numbers, steps: Tally, sizes: Sizes, least_precision: float
+) -> dict[str, Estimate]:
+    made, evidence = {}, _by_class(sizes.evidence)
+    (top_negatives, top_positives), (low_negatives, low_positives) = map(
+        _by_class, sizes.evidence_at_ends
+    )
     # By class, for the unseen rows that would lower a figure, and for those that would raise it.
     against, in_favour = (top_negatives, low_positives), (low_negatives, top_positives)
     for (name, value), variance in zip(values.items(), spreads, strict=True):
@@ -113,8 +136,7 @@ def estimates(sample: Sample, values: dict[str, float]) -> Plan[dict[str, Estima
             estimate = _of_ks(value, variance, steps, evidence, against, in_favour)
         else:
             estimate = _of_precision(value, variance, steps, sizes, low_positives, top_positives)
-            # Even the worst ranking has half the prevalence, where that is known.
-            estimate = estimate._replace(floor=(sample.stated_prevalence or 0) / 2)
+            estimate = estimate._replace(floor=least_precision)
         made[name] = estimate._replace(freedom=sizes.freedom, measured=variance)
     return made
 
@@ -136,18 +158,18 @@ def of_mean(
     return Estimate(value, lower, upper)
 
 
-def unseen_top_negative(steps: Tally, sizes: Sizes) -> tuple[float, float]:
+def unseen_top_negative(steps: Tally, sizes: Sizes) -> tuple[Numbers, Numbers]:
     """What one negative above every positive would do to precision, and the extra fraction of one
     to allow for where negatives were sampled."""
     ends = sizes.unseen_at_ends
-    negative = float((sizes.row_weights if ends is None else ends[0])[0])
-    positive = float(sizes.totals[1] / sizes.rows[1])
+    negative = _by_class(sizes.row_weights if ends is None else ends[0])[0]
+    positive = sizes.totals[..., 1] / sizes.rows[..., 1]
     loss = average_precision(steps._replace(fp=steps.fp + negative)) - average_precision(steps)
-    return float(loss), _for_outweighing(negative, positive)
+    return loss, _for_outweighing(negative, positive)
 
 
-def _for_outweighing(unseen: float, positive: float) -> float:
-    return _UNSEEN_HEAVY * max(1 - positive / unseen, 0)
+def _for_outweighing(unseen: Numbers, positive: Numbers) -> Numbers:
+    return _UNSEEN_HEAVY * larger(1 - positive / unseen, 0.0)
 
 
 def _of_precision(
@@ -155,7 +177,7 @@ def _of_precision(
 ) -> Estimate:
     loss, extra = unseen_top_negative(steps, sizes)
     seen = Side(value, variance)
-    positive, ends = sizes.row_weights[1], sizes.unseen_at_ends
+    positive, ends = sizes.row_weights[..., 1], sizes.unseen_at_ends
     heavy = 0.0 if ends is None else _for_outweighing(ends[1, 1], positive)
     lower = seen.with_unseen(_UNSEEN + heavy, -value / (against + 1))
     return Estimate(
@@ -174,26 +196,33 @@ def _of_ks(
     in_favour: Sequence[float],
 ) -> Estimate:
     negatives, positives = evidence
+    fewer = smaller(negatives, positives)
     peak, sign = influence.widest_gap(steps)
-    tpr, fpr = float(steps.tp[peak] / steps.positives), float(steps.fp[peak] / steps.negatives)
-    rightly_placed = (1 - fpr, tpr) if sign > 0 else (fpr, 1 - tpr)
+    tpr, fpr = (
+        at_place(steps.tp, peak) / steps.positives,
+        at_place(steps.fp, peak) / steps.negatives,
+    )
     lower = upper = Side(value, variance)
-    if sign < 0:
-        against, in_favour = in_favour, against
-    for share, wrong, right in zip(rightly_placed, against, in_favour, strict=True):
+    for forwards in zip((1 - fpr, tpr), against, in_favour, strict=True):
+        backwards = 1 - forwards[0], forwards[2], forwards[1]
+        share, wrong, right = map(partial(where, sign > 0), forwards, backwards)
         lower = lower.with_unseen(_UNSEEN_AT_KS_PEAK, -share / (wrong + 1))
         upper = upper.with_unseen(_UNSEEN, (1 - share) / (right + 1))
     # The peak often falls where no positive is missed, and so seems not to vary. It could have
     # fallen a positive or two earlier.
-    upper = upper._replace(variance=max(upper.variance, 2 / (min(negatives, positives) + 1) ** 2))
-    fading = min(negatives, positives) ** (-1 / 6)
+    upper = upper._replace(variance=larger(upper.variance, 2 / (fewer + 1) ** 2))
+    fading = fewer ** (-1 / 6)
     lower, upper = (
         Side(side.mean - overshoot * fading * side.variance**0.5, side.variance)
         for side, overshoot in zip((lower, upper), _KS_OVERSHOOT, strict=True)
     )
     # A beta distribution with its mean at zero would leave no room above.
-    upper = upper._replace(mean=max(upper.mean, upper.variance**0.5))
+    upper = upper._replace(mean=larger(upper.mean, upper.variance**0.5))
     return Estimate(value, lower, upper, null_scale=(1 / negatives + 1 / positives) ** 0.5)
+
+
+def _by_class(values: Floats) -> Sequence[Numbers]:
+    return values.tolist() if values.ndim == 1 else list(values.T)
 
 
 def partial_auc_estimate(sample: Sample, max_fpr: float) -> Estimate:

@@ -10,7 +10,7 @@ import numpy as np
 from rarescore.arrays import Array, Floats, Numbers, ratio
 from rarescore.measures.confusion import RATES, Confusion
 from rarescore.tally.spread import Spread
-from rarescore.uncertainty.interval import Interval, tail_of, widening
+from rarescore.uncertainty.interval import Interval, beta_quantile, tail_of, widening
 
 # A threshold's spread has two cells, flagged then not, so its totals flatten to this order.
 FP, TP, TN, FN = np.eye(4, dtype=bool).reshape(4, 2, 2)
@@ -123,12 +123,10 @@ def lower_share(
 
     It counts one more row in `rest`, which weighs `unseen`, or else as the others there do.
     """
-    from scipy.special import betaincinv
-
     rest_rows = rest / rest_unit + 1
     if unseen is not None:
         rest_rows, rest_unit = with_unseen_row(rest, rest_unit, unseen)
-    rows = betaincinv(np.maximum(part / part_unit, 1e-9), rest_rows, tail) * (part > 0)
+    rows = beta_quantile(np.maximum(part / part_unit, 1e-9), rest_rows, tail) * (part > 0)
     return rows * part_unit / (rows * part_unit + (1 - rows) * rest_unit)
 
 

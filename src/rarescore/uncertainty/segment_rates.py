@@ -6,14 +6,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rarescore.arrays import Floats, dot, ratio
+from rarescore.arrays import dot, ratio
 from rarescore.inputs.sample import Sample
 from rarescore.measures.confusion import RATES, Confusion
 from rarescore.tally.flagging import cells_at
 from rarescore.tally.influence import Influence, sums_by_cluster
 from rarescore.tally.planner import run, together
 from rarescore.tally.spread import Spread
-from rarescore.uncertainty.differences import Difference, independent
+from rarescore.uncertainty.differences import Difference, correlation_of, independent
 from rarescore.uncertainty.interval import tail_of
 from rarescore.uncertainty.rates import rate_interval
 
@@ -54,7 +54,8 @@ def independent_rates(
     if samples[0].cluster is not None:
         terms = (_influence(*each, cut, rate) for each in zip(samples, spreads, strict=True))
         (one,), (other,) = run(together(*map(sums_by_cluster, terms)))
-        correlation = _correlation(one, other, max(spread.sizes.freedom for spread in spreads))
+        freedom = max(spread.sizes.freedom for spread in spreads)
+        correlation = correlation_of(one, other, dot(one, other), freedom)
     first, second = (_Rate(spread, rate, most - least) for spread in spreads)
     return independent(first, second, level, correlation).times(most - least)
 
@@ -66,10 +67,3 @@ def _influence(sample: Sample, spread: Spread, cut: Any, rate: str) -> Influence
     slopes = ratio(moves.reshape(2, 2), _STEP * totals, undefined=0.0)
     table = slopes[[1] if cut is None else [0, 0, 1]]
     return Influence(sample, cells_at(sample, cut, totals), table[None])
-
-
-def _correlation(one: Floats, other: Floats, freedom: float) -> float:
-    if freedom == np.inf:
-        return 0.0
-    found = float(ratio(dot(one, other), float(dot(one, one) * dot(other, other)) ** 0.5, 0.0))
-    return min(found, found * (1 - freedom**-2))

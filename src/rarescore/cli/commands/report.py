@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any
 
 import click
 
 from rarescore.cli import options
-from rarescore.cli.delivery import Delivery
+from rarescore.cli.delivery import Delivery, require_each_option
 from rarescore.cli.options import RULE, taken
 from rarescore.cli.running import Command
 from rarescore.errors import InputError, option
@@ -33,7 +34,20 @@ from rarescore.errors import InputError, option
 )
 @options.rule_options
 @options.point_options
-@click.option("--by", metavar="COLUMN", help="Add figures for each value of this column.")
+@click.option(
+    "--by",
+    multiple=True,
+    metavar="COLUMN",
+    callback=lambda ctx, param, names: list(dict.fromkeys(names)) or None,
+    help="Add figures for each value of this column. Repeat it to cross columns.",
+)
+@click.option(
+    "--by-bins",
+    multiple=True,
+    metavar="[COLUMN=]N|E1,E2",
+    callback=lambda ctx, param, texts: texts or None,
+    help="Cut the numbers of --by into N quantile bins, or at these edges. Repeatable.",
+)
 @click.option(
     "--reference", metavar="VALUE", help="Add each segment's gains and PSI against this one."
 )
@@ -63,6 +77,7 @@ from rarescore.errors import InputError, option
 )
 @click.option("--partial-auc", type=float, metavar="FPR", help="Add the ROC area up to this FPR.")
 @options.require_option
+@require_each_option
 @options.output_options
 @options.file_options
 def report(file: str, label: str | None, scores: tuple[str, ...], **given: Any) -> None:
@@ -89,12 +104,28 @@ def report(file: str, label: str | None, scores: tuple[str, ...], **given: Any) 
         raise InputError(
             "--labels goes with several --score columns. For two classes, use --positive."
         )
+    bins = _segment_bins(given["by"], given.pop("by_bins"))
     ev = evaluate_file(file, label, scores[0] if scores else None, given, delivery)
     by, threshold = given.pop("by"), given.pop("threshold")
     per = given.pop("per") if by is not None and given["date"] is None else None
     point = _point(ev, threshold, taken(given, (*RULE, "per")))
-    segments = None if by is None else ev.by(by, per=per, threshold=point)
+    segments = (
+        None
+        if by is None
+        else ev.by(dict(zip(by, by, strict=True)), bins=bins, per=per, threshold=point)
+    )
     delivery.deliver(ev, threshold=point, by=segments, **_sections(given, delivery))
+
+
+def _segment_bins(by: list[str] | None, texts: tuple[str, ...] | None) -> Any:
+    """A count or edges that name no column are for every column of numbers."""
+    if texts is None:
+        return None
+    if by is None:
+        raise InputError("--by-bins goes with --by. For the bands of the gains table, use --bins.")
+    numbers = partial(options.split_numbers, None, None)
+    is_for_all = len(texts) == 1 and "=" not in texts[0]
+    return numbers(texts[0]) if is_for_all else options.by_model(texts, by, numbers)
 
 
 def _point(ev: Any, threshold: float | str | None, rule: dict[str, Any]) -> Any:
