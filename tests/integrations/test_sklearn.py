@@ -18,7 +18,6 @@ from sklearn.model_selection import (
     KFold,
     StratifiedGroupKFold,
     StratifiedKFold,
-    TimeSeriesSplit,
     TunedThresholdClassifierCV,
     cross_val_predict,
     cross_validate,
@@ -115,8 +114,8 @@ def test_mistakes_are_named():
         rs.scorer("ks")(LogisticRegression().fit(X, mixed_case), X, mixed_case)
     with pytest.raises(rs.InputError, match="min_precision"):
         rs.scorer("recall_at_precision")
-    with pytest.raises(rs.InputError, match="every row exactly once"):
-        rs.evaluate_classifier(LogisticRegression(), X, Y, cv=TimeSeriesSplit(3))
+    with pytest.raises(rs.InputError, match="trained on"):
+        rs.evaluate_classifier(LogisticRegression(), X, Y, cv=[(np.arange(600), np.arange(300))])
     with pytest.raises(rs.InputError, match="fit it first"):
         rs.evaluate_classifier(LogisticRegression(), X, Y)
 
@@ -184,7 +183,10 @@ def test_groups_stay_in_one_fold(routing):
                 LogisticRegression(), X, Y, cv=[*KFold(7).split(X)], groups=groups
             )
     pooled = rs.evaluate(Y, scores[:, 1], cluster=groups)
-    assert vars(ev.interval()) == pytest.approx(vars(pooled.interval()), abs=0.002)
+    assert ev.roc_auc == pytest.approx(pooled.roc_auc, abs=0.002)
+    # The folds' shared training rows widen it.
+    own, fixed = (each.interval().high - each.interval().low for each in (ev, pooled))
+    assert fixed < own < 1.3 * fixed
     assert (
         ev.interval()
         == rs.evaluate_classifier(

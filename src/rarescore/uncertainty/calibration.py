@@ -53,7 +53,7 @@ def _influence(sample: Sample, fits: Fits, batch: Batch) -> Floats:
     odds = LogOdds.of(batch[sample.score], sample.positives(batch))
     residuals = odds.residuals(*fits.line.parameters)
     losses = row_losses(sample, batch) - np.nan_to_num(fits.losses, posinf=0)[:, None]
-    scaled = batch[sample.score].astype(np.float64) * ratio(1.0, fits.expected, undefined=0.0)
+    scaled = batch[sample.score].astype(np.float64) / (fits.expected or 1.0)
     return np.array(
         [
             *losses / fits.weight,
