@@ -45,7 +45,7 @@ def _nothing_searched_yet():
 def path(request, monkeypatch):
     """Send small inputs down the code paths that large ones take."""
     if request.param != "small":
-        monkeypatch.setattr(rows, "ONE_BATCH", 0)
+        monkeypatch.setattr(rows, "ONE_BATCH", 1)
     if request.param == "compiled":
         monkeypatch.setattr(search, "EARNED_AFTER", 0)
         monkeypatch.setattr(search, "LEAST_ROWS", 0)
