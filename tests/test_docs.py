@@ -1,84 +1,49 @@
-"""Run the manual's Python blocks and `$ rarescore` lines, on the files that it describes."""
+"""The manual's examples run on the example files, and print what the manual shows.
 
+`UPDATE_DOCS=1 pytest tests/test_docs.py` rewrites the output shown. See manual.py for the rules.
+"""
+
+import os
 import re
-import shlex
 import shutil
-from pathlib import Path
 
-import numpy as np
-import pandas as pd
+import manual
 import pytest
 from click.testing import CliRunner
+from manual import PAGES, ROOT
 from matplotlib import pyplot
-from oracles import scored
 
 import rarescore as rs
 from rarescore.cli import main
 
-ROOT = Path(__file__).resolve().parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-
-
-def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"), re.S | re.M)
-
 
 @pytest.fixture(scope="module")
 def files(tmp_path_factory):
-    folder, random = tmp_path_factory.mktemp("examples"), np.random.default_rng(0)
-    y, scores = scored(20_000, 0.05, shift=2.5)
-    payments = pd.DataFrame(
-        {
-            "fraud": y,
-            "champion": scores * random.random(len(y)),
-            "challenger": scores,
-            "customer": random.integers(0, 6000, len(y)),
-            "day": np.datetime64("2026-03-01") + random.integers(0, 28, len(y)),
-            "amount": random.lognormal(4, 1, len(y)),
-            "country": random.choice(["DE", "FR", "TW"], len(y)),
-        }
-    )
-    payments.to_parquet(folder / "payments.parquet")
-    payments.assign(score=scores).to_csv(folder / "scored.csv", index=False)
-    unlabelled = payments[["amount", "customer", "day"]].assign(id=payments.index, score=scores)
-    unlabelled.to_parquet(folder / "scores.parquet")
-    pd.DataFrame({"id": np.flatnonzero(y)}).to_csv(folder / "chargebacks.csv", index=False)
-    loans = pd.DataFrame(
-        {"status": np.where(y, "壞", "好"), "points": (600 - 20 * np.log(scores)).astype(int)}
-    )[:3000]
-    loans.assign(sample=random.choice(["train", "test", "out of time"], 3000)).to_excel(
-        folder / "loans.xlsx", index=False
-    )
-    loans[:1500].to_csv(folder / "development.csv")
-    loans[1500:].to_csv(folder / "march.csv")
-    event = np.arange(400) < 35
-    markers = {
-        name: random.normal(shift * event)
-        for name, shift in {"troponin": 1.6, "crp": 0.9, "lactate": 0.7}.items()
-    }
-    pd.DataFrame({"event": event, **markers}).to_csv(folder / "cohort.csv", index=False)
-    kinds = pd.DataFrame(random.random((300, 3)), columns=["dent", "crack", "none"])
-    kinds.assign(defect=random.choice(kinds.columns, 300)).to_csv(folder / "parts.csv", index=False)
+    folder = tmp_path_factory.mktemp("examples")
+    assert CliRunner().invoke(main, ["examples", str(folder)]).exit_code == 0
     return folder
 
 
 @pytest.mark.parametrize(
     "page",
-    [page for page in PAGES if blocks(page, "(?:python|console)")],
-    ids=lambda page: page.name,
+    [page for page in PAGES if manual.BLOCK.search(page.read_text(encoding="utf-8"))],
+    ids=lambda page: page.relative_to(ROOT).as_posix().removeprefix("docs/").replace("/", "-"),
 )
 @pytest.mark.filterwarnings("ignore:.*font")
-def test_examples_run(page, files, tmp_path, monkeypatch):
+def test_examples_print_what_is_shown(page, files, tmp_path, monkeypatch):
     shutil.copytree(files, tmp_path, dirs_exist_ok=True)
     monkeypatch.chdir(tmp_path)
-    names = {}
-    for code in blocks(page, "python"):
-        exec(compile(code, page.name, "exec"), names)
+    monkeypatch.setenv("COLUMNS", str(manual.WIDTH))
+    text = page.read_text(encoding="utf-8")
+    found = list(manual.outputs(text))
     pyplot.close("all")
-    for block in blocks(page, "console"):
-        for line in re.findall(r"^\$ rarescore (.*)", block.replace("\\\n", ""), re.M):
-            result = CliRunner().invoke(main, shlex.split(line), catch_exceptions=False)
-            assert result.exit_code == 0, f"{line}\n{result.output}"
+    if os.environ.get("UPDATE_DOCS"):
+        page.write_text(manual.refreshed(text, found), encoding="utf-8", newline="\n")
+        return
+    for output in found:
+        assert output.is_current, "Run `python run.py refresh`. It now prints:\n" + "\n".join(
+            output.printed
+        )
 
 
 def test_links_lead_somewhere():

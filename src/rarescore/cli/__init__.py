@@ -6,6 +6,7 @@ from rarescore import __version__
 from rarescore.cli.commands.compare import compare
 from rarescore.cli.commands.confusion import confusion
 from rarescore.cli.commands.demo import demo
+from rarescore.cli.commands.examples import examples
 from rarescore.cli.commands.monitor import monitor
 from rarescore.cli.commands.report import report
 from rarescore.cli.commands.slices import slices
@@ -16,7 +17,7 @@ from rarescore.cli.running import Commands
 
 @click.group(
     cls=Commands,
-    commands=[report, threshold, compare, slices, stability, monitor, confusion, demo],
+    commands=[report, threshold, compare, slices, stability, monitor, confusion, demo, examples],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, prog_name="rarescore")
