@@ -45,3 +45,7 @@ def quoted(value: object) -> str:
 
 def counted_rows(count: int) -> str:
     return f"{count:,} row{'s' * (count != 1)}"
+
+
+class UnsoundRowsError(Exception):
+    """Rows that were counted unchecked hold a bad value. Checking them will say which."""

@@ -157,8 +157,7 @@ class NegativesSearched(NegativesSorted):
 
     def of_arrays(self, scores: Array, positive: Bools, weights: Floats | None) -> Array:
         if weights is None and len(self.cuts) > _CUTS_IN_CACHE:
-            scores = Ranked.of(scores, ~positive).scores
-            positive = np.zeros(len(scores), bool)
+            return self.search.count_in_order(scores, positive, self.dtype)
         return self.search.count(scores, positive, weights, self.dtype)
 
     def merge(self, first: Array, second: Array) -> Array:

@@ -8,14 +8,14 @@ import numpy as np
 
 from rarescore.arrays import Array
 
-_BUCKETS_PER_CUT = 2
-_LEAST_BUCKETS = 64
+_BUCKETS_PER_CUT = 4
+_LEAST_BUCKETS, _MOST_BUCKETS = 64, 1 << 22
 # Cuts are glanced at ever more closely toward the lowest, where most negatives lie.
 _GLANCES = 1 - np.linspace(1, 0, 64) ** 2.5
 # How far a pivot may lie from the cuts: from their outermost gap (0) to their whole span (1).
 _REACHES = np.linspace(0, 1, 6)[:, None]
 # Outliers would stretch the grid, and the buckets at its ends have room for so many.
-_OUTLIERS = 3
+_OUTLIERS = 2
 
 
 class Grid(NamedTuple):
@@ -46,9 +46,9 @@ class Grid(NamedTuple):
             pivots = (some[[0, -1]] + away * [1, -1]).ravel()
             bits = abs(some - pivots[:, None]).view(np.int64)
         widths = abs(bits[:, -1] - bits[:, 0])
-        wanted = max(_BUCKETS_PER_CUT * len(cuts), _LEAST_BUCKETS)
+        wanted = min(max(_BUCKETS_PER_CUT * len(cuts), _LEAST_BUCKETS), _MOST_BUCKETS)
         buckets_per_cut = abs(np.diff(bits)) / np.diff(places) * (wanted / (widths[:, None] + 1))
-        best = np.log(buckets_per_cut.clip(0.01, 2)).sum(axis=1).argmax()
+        best = np.log(buckets_per_cut.clip(0.02, 4)).sum(axis=1).argmax()
         width, base = int(widths[best]), np.uint64(bits[best].min())
         shift = (width // wanted).bit_length()
         return cls(some[-1], some[0], pivots[best], base, np.uint64(shift)), (width >> shift) + 1

@@ -15,15 +15,16 @@ import numba
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 from numba.extending import intrinsic
 
 from rarescore.arrays import Array, Bools, Floats
+from rarescore.errors import UnsoundRowsError
 from rarescore.tally.grid import Grid
+from rarescore.tally.sorting import sort
 
-_NODE_BYTES = 64
-# Rows descend together, a level at a time, so that their cache misses overlap.
-_BLOCK = 256
+_NODE_BYTES, _BUCKET_BYTES = 64, 32
+# Rows take each step together, so that their cache misses overlap.
+_BLOCK = 128
 # Under NUMBA_DISABLE_JIT the vector instructions do not exist.
 JIT_IS_OFF = bool(numba.config.DISABLE_JIT)  # type: ignore[attr-defined, unused-ignore]
 
@@ -51,45 +52,36 @@ def _compiled(function: Callable[..., Any]) -> Callable[..., Any]:
     return call
 
 
-@intrinsic
-def _past_those_above(typing_context: Any, level: Any, start: Any, score: Any) -> Any:
-    """`start` plus the number of keys, in a node's length from there, that are above the score."""
-    width = _NODE_BYTES * 8 // score.bitwidth
+def _keys_that_are(relation: str, bytes_compared: int) -> Any:
+    """Makes a count of the keys in this relation to a score, in so many bytes from a place."""
 
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        array, first, value = arguments
-        word, vector = ir.IntType(64), ir.VectorType(value.type, width)
-        data = context.make_array(signature.args[0])(context, builder, array).data
-        keys = builder.load(
-            builder.bitcast(builder.gep(data, [first]), vector.as_pointer()), align=1
-        )
-        single = builder.insert_element(vector(None), value, ir.IntType(32)(0))
-        copies = builder.shuffle_vector(single, single, ir.VectorType(ir.IntType(32), width)(None))
-        if isinstance(score, types.Float):
-            above = builder.fcmp_ordered(">", keys, copies)
-        else:
-            compare = builder.icmp_signed if score.signed else builder.icmp_unsigned
-            above = compare(">", keys, copies)
-        bits = builder.bitcast(above, ir.IntType(width))
-        return builder.add(first, builder.ctpop(builder.zext(bits, word) if width < 64 else bits))
+    @intrinsic
+    def count(typing_context: Any, keys: Any, place: Any, score: Any) -> Any:
+        width = bytes_compared * 8 // score.bitwidth
 
-    return types.uint64(level, start, score), generate
+        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            array, first, value = arguments
+            word, lane, vector = ir.IntType(64), ir.IntType(32), ir.VectorType(value.type, width)
+            data = context.make_array(signature.args[0])(context, builder, array).data
+            address = builder.bitcast(builder.gep(data, [first]), vector.as_pointer())
+            single = builder.insert_element(vector(None), value, lane(0))
+            copies = builder.shuffle_vector(single, single, ir.VectorType(lane, width)(None))
+            if isinstance(score, types.Float):
+                compare = builder.fcmp_ordered
+            else:
+                compare = builder.icmp_signed if score.signed else builder.icmp_unsigned
+            holds = compare(relation, builder.load(address, align=1), copies)
+            bits = builder.bitcast(holds, ir.IntType(width))
+            return builder.ctpop(builder.zext(bits, word) if width < 64 else bits)
+
+        return types.uint64(keys, place, score), generate
+
+    return count
 
 
-@intrinsic
-def _prefetch(typing_context: Any, array: Any, index: Any) -> Any:
-    """Start loading an item that will be wanted soon. Past the array's end this does nothing."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
-        address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
-        flag = ir.IntType(32)
-        shape = ir.FunctionType(ir.VoidType(), [address.type, flag, flag, flag])
-        prefetch = cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0")
-        builder.call(prefetch, [address, flag(0), flag(3), flag(1)])  # read, keep close, data
-        return context.get_dummy_value()
-
-    return types.none(array, index), generate
+_above_in_node = _keys_that_are(">", _NODE_BYTES)
+_above_in_bucket = _keys_that_are(">", _BUCKET_BYTES)
+_at_or_above_in_bucket = _keys_that_are(">=", _BUCKET_BYTES)
 
 
 class _Index(NamedTuple):
@@ -106,35 +98,42 @@ class _Index(NamedTuple):
 
 
 @numba.njit(nogil=True)
-def _bucket(scores: Array, grid: Grid, buckets: Array) -> None:
+def _bucket(scores: Array, grid: Grid, buckets: Array) -> int:
+    """Returns the number of NaNs."""
     low, high, pivot, base, shift = grid
+    gaps = 0
     for row in range(len(scores)):
         score: Any = np.float64(scores[row])
+        gaps += score != score
         score = score if score > low else low
         score = score if score < high else high
         buckets[row] = (np.float64(abs(score - pivot)).view(np.uint64) - base) >> shift
+    return gaps
 
 
 @numba.njit(nogil=True, inline="always")
-def _cell(cuts: Array, first: Any, score: Any) -> Any:
-    above = _past_those_above(cuts, first, score)
-    return above + above + np.uint64(cuts[above] == score)
-
-
-@numba.njit(nogil=True)
-def _place(scores: Array, index: _Index, cells: Array, crowded: Array) -> None:
-    keys, starts, grid, firsts, n_cuts = index
-    cuts, last_cell, furthest = keys[starts[-1] :], np.uint64(2 * n_cuts + 1), np.uint64(0)
-    _bucket(scores, grid, cells)
+def _place(scores: Array, index: _Index, cuts: Array, cells: Array, crowded: Array) -> int:
+    """Fills in each row's cell, and returns the number of NaNs."""
+    gaps, firsts = _bucket(scores, index.grid, cells), index.firsts
     for row in range(len(scores)):
         cells[row] = firsts[cells[row]]
     for row in range(len(scores)):
-        cells[row] = _cell(cuts, cells[row], scores[row])
-        _prefetch(scores, row + 2 * _BLOCK)
+        first, score = cells[row], scores[row]
+        passed = _above_in_bucket(cuts, first, score) + _at_or_above_in_bucket(cuts, first, score)
+        cells[row] = first + first + passed
+    last_cell, furthest = np.uint64(2 * index.n_cuts), np.uint64(0)
     for row in range(len(scores)):
         furthest = max(furthest, cells[row])
-    if furthest <= last_cell:
-        return
+    if furthest > last_cell:
+        _descend(scores, index.keys, index.starts, last_cell, cells, crowded)
+    return gaps
+
+
+@numba.njit(nogil=True)
+def _descend(
+    scores: Array, keys: Array, starts: Array, last_cell: Any, cells: Array, crowded: Array
+) -> None:
+    """Place by the tree the rows that the grid sent past the last cell."""
     count, width = np.uint64(0), np.uint64(_NODE_BYTES // keys.itemsize)
     for row in range(len(scores)):
         crowded[count] = row
@@ -145,15 +144,18 @@ def _place(scores: Array, index: _Index, cells: Array, crowded: Array) -> None:
         level = keys[starts[depth] :]
         for each in range(count):
             own = crowded[each]
-            cells[own] = _past_those_above(level, cells[own], scores[own]) * width
+            cells[own] = (cells[own] + _above_in_node(level, cells[own], scores[own])) * width
+    cuts = keys[starts[-1] :]
     for each in range(count):
         own = crowded[each]
-        cells[own] = _cell(cuts, cells[own], scores[own])
+        above = cells[own] + _above_in_node(cuts, cells[own], scores[own])
+        # The lowest possible score equals the padding, which is no cut.
+        cells[own] = min(above + above + np.uint64(cuts[above] == scores[own]), last_cell)
 
 
 @_compiled
-def _fill_firsts(cuts: Array, grid: Grid, descends: bool, firsts: Array) -> None:
-    buckets, above, width = np.empty(_BLOCK, np.uint64), 0, _NODE_BYTES // cuts.itemsize
+def _fill_firsts(cuts: Array, padding: Any, grid: Grid, descends: bool, firsts: Array) -> None:
+    buckets, above, width = np.empty(_BLOCK, np.uint64), 0, _BUCKET_BYTES // cuts.itemsize
     for start in range(0, len(cuts), _BLOCK):
         block = cuts[start : start + _BLOCK]
         _bucket(block, grid, buckets)
@@ -162,33 +164,70 @@ def _fill_firsts(cuts: Array, grid: Grid, descends: bool, firsts: Array) -> None
     for step in range(len(firsts)):
         bucket = np.uint64(step if descends else len(firsts) - 1 - step)
         inside = firsts[bucket]
-        firsts[bucket] = above if inside <= width else len(cuts) + 1
+        meets_padding = inside > 0 and cuts[above + inside - 1] == padding
+        firsts[bucket] = len(cuts) + 1 if inside > width or meets_padding else above
         above += inside
 
 
+@intrinsic
+def _lent(typing_context: Any, array: Any) -> Any:
+    """A view that counts no references, which each block's slices would do with locks.
+
+    Only for an argument of the outermost function, whose caller keeps it alive.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        view = context.make_array(array)(context, builder, arguments[0])
+        view.meminfo = view.meminfo.type(None)
+        return view._getvalue()  # noqa: SLF001 - as Numba's guide to extending it does
+
+    return array(array), generate
+
+
+@numba.njit(nogil=True)
+def _lent_index(index: _Index) -> _Index:
+    keys, starts, grid, firsts, n_cuts = index
+    return _Index(_lent(keys), _lent(starts), grid, _lent(firsts), n_cuts)
+
+
 @_compiled
-def _locate(scores: Array, index: _Index, cells: Array) -> None:
-    crowded = np.empty(_BLOCK, np.uint64)
+def _locate(all_scores: Array, own: _Index, all_cells: Array, scratch: Array) -> None:
+    scores, index, cells = _lent(all_scores), _lent_index(own), _lent(all_cells)
+    cuts, crowded = index.keys[index.starts[-1] :], _lent(scratch)
     for start in range(0, len(scores), _BLOCK):
-        _place(scores[start : start + _BLOCK], index, cells[start : start + _BLOCK], crowded)
+        _place(scores[start : start + _BLOCK], index, cuts, cells[start : start + _BLOCK], crowded)
 
 
 @_compiled
 def _count(
-    scores: Array, skip: Bools, weights: Floats | None, index: _Index, totals: Array
-) -> None:
-    cells, crowded = np.empty(_BLOCK, np.uint64), np.empty(_BLOCK, np.uint64)
+    all_scores: Array, mask: Bools, weights: Any, own: _Index, totals: Array, scratch: Array
+) -> int:
+    """Returns the number of scores and weights that are at fault."""
+    scores, skip, index = _lent(all_scores), _lent(mask), _lent_index(own)
+    cells, crowded = _lent(scratch)[:_BLOCK], _lent(scratch)[_BLOCK:]
+    cuts, faults = index.keys[index.starts[-1] :], 0
     for start in range(0, len(scores), _BLOCK):
         skipped = skip[start : start + _BLOCK]
-        _place(scores[start : start + _BLOCK], index, cells, crowded)
+        faults += _place(scores[start : start + _BLOCK], index, cuts, cells, crowded)
         if weights is None:
             for row in range(len(skipped)):
                 totals[cells[row]] += np.uint32(not skipped[row])
         else:
-            block = weights[start : start + _BLOCK]
+            block = _lent(weights)[start : start + _BLOCK]
+            for row in range(len(block)):
+                faults += not ((block[row] >= 0) & (block[row] < np.inf))
             for row in range(len(skipped)):
                 totals[cells[row]] += block[row] * (not skipped[row])
-                _prefetch(block, row + _BLOCK)
+    return faults
+
+
+@_compiled
+def _keep(scores: Array, skip: Bools, kept: Array) -> int:
+    count = np.uint64(0)
+    for row in range(len(scores)):
+        kept[count] = scores[row]
+        count += np.uint64(not skip[row])
+    return int(count)
 
 
 @_compiled
@@ -199,7 +238,7 @@ def _accumulate(totals: Array, above: Floats, at_or_above: Floats) -> float:
         above[cut] = running
         running += float(totals[2 * cut + 1])
         at_or_above[cut] = running
-    return running + totals[-2] + totals[-1]
+    return running + totals[-1]
 
 
 class CutSearch:
@@ -210,21 +249,28 @@ class CutSearch:
         grid, n_buckets = Grid.over(cuts)
         firsts = np.zeros(n_buckets, np.uint32)
         keys, starts = _tree(cuts)
-        _fill_firsts(keys[starts[-1] :][: len(cuts)], grid, grid.descends, firsts)
+        _fill_firsts(keys[starts[-1] :][: len(cuts)], keys[-1], grid, grid.descends, firsts)
         self._index = _Index(keys, starts, grid, firsts, len(cuts))
 
     def locate(self, scores: Array) -> Array:
         cells = np.empty(len(scores), np.uint64)
-        _locate(_plain(scores), self._index, cells)
-        # The lowest possible score equals the padding, and lands one cell too far.
-        return np.minimum(cells, 2 * self._n_cuts, out=cells).view(np.int64)
+        _locate(_plain(scores), self._index, cells, _scratch())
+        return cells.view(np.int64)
 
     def count(self, scores: Array, skip: Bools, weights: Floats | None, dtype: Any) -> Array:
         """Cell totals of the rows not skipped, for `accumulate`. Those of batches add."""
-        totals = np.zeros(2 * self._n_cuts + 2, dtype)
+        totals = np.zeros(2 * self._n_cuts + 1, dtype)
         weights = None if weights is None else _plain(weights)
-        _count(_plain(scores), _plain(skip), weights, self._index, totals)
+        if _count(_plain(scores), _plain(skip), weights, self._index, totals, _scratch()):
+            raise UnsoundRowsError
         return totals
+
+    def count_in_order(self, scores: Array, skip: Bools, dtype: Any) -> Array:
+        """The same without weights, for more cuts than the cache holds: the rows are sorted."""
+        kept = np.empty(len(scores) - np.count_nonzero(skip) + 1, scores.dtype)
+        kept = kept[: _keep(_plain(scores), _plain(skip), kept)]
+        sort(kept)
+        return self.count(kept, np.zeros(len(kept), bool), None, dtype)
 
     def accumulate(self, totals: Array) -> tuple[Floats, Floats, float]:
         """The weight above each cut, at or above it, and in all."""
@@ -248,6 +294,10 @@ def _tree(cuts: Array) -> tuple[Array, Array]:
         keys[start : start + len(level)] = level
         keys[start + len(level) : start + size] = lowest
     return keys, starts
+
+
+def _scratch() -> Array:
+    return np.empty(2 * _BLOCK, np.uint64)
 
 
 def _plain(array: Array) -> Array:

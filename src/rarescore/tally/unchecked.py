@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from rarescore.arrays import Array, Bools, Floats
+from rarescore.errors import UnsoundRowsError
 from rarescore.inputs.numbers import are_weights, has_nan
 from rarescore.inputs.rows import batch_slices
 from rarescore.runtime import in_parallel
@@ -18,10 +19,6 @@ from rarescore.tally.ranked import select
 from rarescore.tally.tally import Tally
 
 
-class _NotCleanError(Exception):
-    pass
-
-
 def tally_if_clean(labels: Array, scores: Array, weights: Floats | None = None) -> Tally | None:
     """None unless the labels are 0 and 1, both present, and the scores and weights are sound."""
     try:
@@ -29,7 +26,7 @@ def tally_if_clean(labels: Array, scores: Array, weights: Floats | None = None) 
         if not len(ascending):
             return None
         tally = assemble(ascending, at_cut, _negatives(ascending[::-1], positive, scores, weights))
-    except _NotCleanError:
+    except UnsoundRowsError:
         return None
     return tally if tally.negatives else None
 
@@ -44,7 +41,7 @@ def _positives(
         own = labels[rows]
         found = (own if is_mask else np.not_equal(own, 0, out=positive[rows])).nonzero()[0]
         if not is_mask and np.count_nonzero(own.take(found) != 1):
-            raise _NotCleanError
+            raise UnsoundRowsError
         values = scores[rows].take(found)
         weighing = None if weights is None else weights[rows].take(found)
         _check(values, weighing)
@@ -62,7 +59,8 @@ def _negatives(cuts: Array, positive: Bools, scores: Array, weights: Floats | No
 
     def count(rows: slice) -> Any:
         own = None if weights is None else weights[rows]
-        _check(scores[rows], own)
+        if question is None:  # the compiled search checks as it counts
+            _check(scores[rows], own)
         return counter.of_arrays(scores[rows], positive[rows], own)
 
     slices = batch_slices(len(scores), counter.least_rows)
@@ -71,4 +69,4 @@ def _negatives(cuts: Array, positive: Bools, scores: Array, weights: Floats | No
 
 def _check(scores: Array, weights: Floats | None) -> None:
     if has_nan(scores) or (weights is not None and not are_weights(weights)):
-        raise _NotCleanError
+        raise UnsoundRowsError
