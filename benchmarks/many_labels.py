@@ -1,13 +1,11 @@
-"""Measure evaluate_multilabel: its speed, the labels that it names, and its macro intervals.
+"""Measure evaluate_multilabel: the labels that it names, and its macro intervals.
 
-python benchmarks/many_labels.py speed
 python benchmarks/many_labels.py findings --samples 100
 python benchmarks/many_labels.py intervals --samples 200
 """
 
 import argparse
 
-import harness
 import numpy as np
 from scipy.special import ndtr, ndtri
 
@@ -65,28 +63,6 @@ def covering(random, labels, positives, *, shared=0.0, cluster_size=1, weighted=
     return [intervals[name].low <= truth <= intervals[name].high for name, truth in truths.items()]
 
 
-def speed(random, _):
-    from sklearn.metrics import average_precision_score, roc_auc_score
-
-    truth, scores = drawn(
-        random, 100_000, np.geomspace(20, 1000, 500), np.linspace(0.75, 0.98, 500)
-    )
-
-    def ours():
-        result = rs.evaluate_multilabel(truth, scores)
-        return result.roc_auc(), result.average_precision()
-
-    (own, values), (rival, theirs), (printing, _) = (
-        harness.timed(ours),
-        harness.timed(
-            lambda: (roc_auc_score(truth, scores), average_precision_score(truth, scores))
-        ),
-        harness.timed(lambda: repr(rs.evaluate_multilabel(truth, scores))),
-    )
-    np.testing.assert_allclose(values, theirs, atol=1e-12)
-    print(f"Ours {own:.2f} s, theirs {rival:.1f} s, {rival / own:.0f}x; printed {printing:.1f} s")
-
-
 def findings(random, samples):
     planted = [(0.1, 5), (0.1, 10), (0.1, 20), (0.5, 20), (0.5, 50), (0.5, 100)]
     print("Sound ROC AUC: any sound label named, then each of", planted)
@@ -111,7 +87,7 @@ def intervals(random, samples):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (speed, findings, intervals)}
+    parts = {part.__name__: part for part in (findings, intervals)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=parts)
     parser.add_argument("--samples", type=int, default=100)

@@ -1,14 +1,12 @@
-"""False alarms, power, clearing and speed of monitoring: the tables of docs/monitoring.md.
+"""False alarms, power and clearing of monitoring: the tables of docs/monitoring.md.
 
-python benchmarks/simulate_monitoring.py [steady] [changes] [speed] [--runs N]
+python benchmarks/simulate_monitoring.py [steady] [changes] [--runs N]
 """
 
 import argparse
-import time
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 from scipy.special import expit, logit, ndtr, ndtri
 
 from rarescore.results.monitoring import monitor
@@ -137,52 +135,10 @@ def changes(runs):
     print(f"\nAfter 4 weeks at 0.8, all clear 4 weeks later: {off[3]:.0%}; 8: {off[7]:.0%}")
 
 
-def by_hand(frame, until, threshold):
-    """The same figures with pandas and scikit-learn, without any test."""
-    from sklearn.metrics import average_precision_score, roc_auc_score
-
-    is_early = frame.day <= until
-    edges = np.quantile(frame.score[is_early], np.arange(1, 10) / 10)
-    week = (frame.day - pd.to_timedelta(frame.day.dt.day_of_week, "D")).mask(
-        is_early, frame.day.min()
-    )
-    rows = []
-    for _, part in frame.groupby(week):
-        y, scores = part.fraud.to_numpy(), part.score.to_numpy()
-        alerts, shares = scores >= threshold, np.bincount(edges.searchsorted(scores)) / len(y)
-        first = rows[0][-1] if rows else shares
-        psi = ((shares - first) * np.log(shares / first)).sum()
-        ranking = roc_auc_score(y, scores), average_precision_score(y, scores)
-        rates = alerts[y].mean(), y[alerts].mean(), y.sum() / scores.sum(), alerts.mean()
-        rows.append([*ranking, *rates, psi, shares])
-    return np.array([row[:-1] for row in rows[1:]])
-
-
-def speed(runs, rows=10_000_000):
-    random = np.random.default_rng(0)
-    y = random.random(rows) < 0.002
-    day = (MONDAY + random.integers(0, 7 * WEEKS, rows)).astype("M8[s]")
-    frame = pd.DataFrame({"fraud": y, "score": expit(random.normal(2 * y - 4)), "day": day})
-    names = "roc_auc average_precision recall precision oe_ratio alert_rate psi".split()  # noqa: SIM905
-
-    def ours(frame, until, threshold):
-        options = {"date": "day", "reference_until": until, "threshold": threshold}
-        table = monitor("fraud", "score", data=frame, **options).table()
-        return np.column_stack([table[name] for name in names])
-
-    found = []
-    for work in ours, by_hand:
-        work(frame[:200_000], "2026-04-05", 0.1)  # imports
-        start = time.process_time()
-        found.append(work(frame, "2026-04-05", 0.1))
-        print(f"{work.__name__}: {time.process_time() - start:.2f} s of CPU")
-    np.testing.assert_allclose(*found, rtol=1e-6, atol=1e-6)
-
-
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=["steady", "changes", "speed"])
+    parser.add_argument("parts", nargs="*", default=["steady", "changes"])
     parser.add_argument("--runs", type=int, default=200)
     given = parser.parse_args()
     for part in given.parts:
-        {"steady": steady, "changes": changes, "speed": speed}[part](given.runs)
+        {"steady": steady, "changes": changes}[part](given.runs)

@@ -1,12 +1,10 @@
-"""Measure weak_slices: its false alarms, its power, its intervals and its speed.
+"""Measure weak_slices: its false alarms, its power and its intervals.
 
 python benchmarks/simulate_slices.py alarms --samples 200
 python benchmarks/simulate_slices.py power --samples 100
-python benchmarks/simulate_slices.py speed
 """
 
 import argparse
-import time
 
 import numpy as np
 from scipy.special import ndtri
@@ -129,40 +127,8 @@ def power(random, samples):
         print(*case, found.round(3), flush=True)
 
 
-def speed(random, samples):
-    import pandas as pd
-    from sklearn.metrics import roc_auc_score
-
-    rows = 1_000_000
-    parts = [pd.DataFrame(features(random, rows)).add_suffix(f" {n}") for n in range(4)]
-    frame = pd.concat(parts, axis=1)
-    names, y = list(frame), random.random(rows) < 0.01
-    is_weak = (frame["country 0"] == "B") & (frame["channel 0"] == "web")
-    frame["y"] = y
-    frame["score"] = random.normal(size=rows) + y * separation(np.where(is_weak, 0.6, 0.9))
-
-    def ours():
-        return rs.evaluate("y", "score", data=frame).weak_slices(names).table()["slice"].tolist()
-
-    def single_conditions():
-        for name in names:
-            is_number = frame[name].dtype.kind in "if"
-            bins = pd.qcut(frame[name], 8) if is_number else frame[name]
-            for _, part in frame[["y", "score"]].groupby(bins, observed=True, dropna=False):
-                roc_auc_score(part["y"], part["score"])
-
-    seconds = []
-    for call in ours, single_conditions:
-        start = time.process_time()
-        found = call()
-        seconds.append(time.process_time() - start)
-        print(f"{call.__name__}: {seconds[-1]:.2f} s of CPU", found or "")
-    print(f"Ours takes {seconds[0] / seconds[1]:.2f} times as long; the target is under 3.")
-    raise SystemExit(seconds[0] >= 3 * seconds[1])
-
-
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (alarms, power, speed)}
+    parts = {part.__name__: part for part in (alarms, power)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=parts)
     parser.add_argument("--samples", type=int, default=100)

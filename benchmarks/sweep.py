@@ -13,8 +13,7 @@ import pyarrow as pa
 from harness import Race, python
 from peers import scored, three_figures, three_of
 from processes import BARE_FIGURES, COLUMNS, command, rarescore
-from scipy.special import softmax
-from sklearn import metrics as sklearn
+from questions import MONDAY, REFERENCE_WEEKS, columns, every_question
 
 import rarescore as rs
 
@@ -65,13 +64,13 @@ def containers(random):
         y, scores = scored(random, rows, 0.01)
         frame = pl.DataFrame({"y": y, "s": scores})
         text = np.where(y, "yes", "no")
-        columns = {
+        kinds = {
             "lists": (y.tolist(), scores.tolist()),
             "Arrow": (pa.array(y), pa.array(scores)),
             "object labels": (text.astype(object), scores),
             "categorical labels": (pd.Series(text, dtype="category"), scores),
         }
-        for name, (labels, values) in columns.items():
+        for name, (labels, values) in kinds.items():
             yield _race(
                 f"`evaluate`, {name}",
                 rows,
@@ -93,127 +92,43 @@ def containers(random):
 
 def questions(random):
     for rows in SIZES:
-        yield from _questions(random, rows)
-
-
-def _questions(random, rows):
-    """Our side always starts from the arrays, as theirs does."""
-    y, scores = scored(random, rows, 0.01)
-    rival, amounts = scores * random.lognormal(0, 0.5, rows), random.lognormal(4, 1, rows)
-    customer, country = (
-        random.integers(0, min(rows // 4, 50_000), rows),
-        random.choice(list("ABCDEFGH"), rows),
-    )
-    classes = random.integers(0, 4, rows)
-    by_class = softmax(random.normal(size=(rows, 4)) + np.eye(4)[classes], axis=1)
-    budget, ev = rows // 100, partial(rs.evaluate, y, scores)
-    races = {
-        "`roc_curve()`": (
-            lambda: ev().roc_curve().tpr[-1],
-            lambda: sklearn.roc_curve(y, scores)[1][-1],
-        ),
-        "`partial_auc()`": (
-            lambda: ev().partial_auc(0.1, True),
-            lambda: sklearn.roc_auc_score(y, scores, max_fpr=0.1),
-        ),
-        "`at()`, with ROC AUC": (
-            lambda: [(each := ev()).at(0.1).f1, each.roc_auc],
-            lambda: [sklearn.f1_score(y, scores >= 0.1), peers.rapidstats.roc_auc(y, scores)],
-        ),
-        '`choose("f1")`': (lambda: ev().choose("f1").f1, partial(plain.best_f1, y, scores)),
-        "`choose(min_recall)`": (
-            lambda: ev().choose(min_recall=0.8).precision,
-            partial(plain.precision_at_recall, y, scores, 0.8),
-        ),
-        "`choose(max_flagged)`": (
-            lambda: ev().choose(max_flagged=budget).tp,
-            partial(plain.found_in_budget, y, scores, budget),
-        ),
-        "`choose(cost_fn=column)`": (
-            lambda: ev().choose(cost_fp=1, cost_fn=amounts).cost / rows,
-            lambda: plain.least_cost(y, scores, amounts) / rows,
-        ),
-        "DeLong interval": (
-            lambda: ev().interval(method="delong").low,
-            partial(plain.delong_low, y, scores, None),
-        ),
-        "DeLong interval, clusters": (
-            lambda: ev(cluster=customer).interval(method="delong").low,
-            partial(plain.delong_low, y, scores, customer),
-        ),
-        "`compare().test()`": (
-            lambda: (
-                rs.compare(y, {"a": scores, "b": rival}).test("a", "b", method="delong").statistic
-            ),
-            partial(plain.paired_delong, y, scores, rival),
-        ),
-        "`gains()`": (lambda: ev().gains()["positives"], partial(plain.deciles, y, scores)),
-        "`calibration()`": (
-            lambda: [
-                getattr(each, name)
-                for each in [ev().calibration()]
-                for name in ("brier", "log_loss", "slope")
-            ],
-            partial(plain.calibration, y, scores),
-        ),
-        "`net_benefit()`": (
-            lambda: ev().net_benefit(plain.RISKS)["model"],
-            partial(plain.net_benefit, y, scores),
-        ),
-        "`stability()`": (
-            lambda: rs.stability(scores, rival).psi,
-            partial(plain.psi, scores, rival),
-        ),
-        "`by()`, 8 text segments": (
-            lambda: ev().by(country).table()["roc_auc"],
-            partial(plain.by_segment, y, scores, country),
-        ),
-        "`evaluate_multiclass()`": (
-            lambda: rs.evaluate_multiclass(classes, by_class).roc_auc(),
-            partial(sklearn.roc_auc_score, classes, by_class, multi_class="ovr"),
-        ),
-    }
-    for work, (ours, theirs) in races.items():
-        tolerance = None if rows < 100_000 else 1e-3
-        yield _race(work, rows, ours, {"NumPy, pandas, scikit-learn": theirs}, tolerance)
+        for work, ours, theirs, *tolerance in every_question(random, rows):
+            # On few rows, bins and empty segments are settled differently.
+            usual = 1e-3 if rows >= 100_000 else None
+            yield _race(work, rows, ours, {"NumPy and peers": theirs}, *tolerance or [usual])
 
 
 def each_command(random):
+    """Each against a script that does its job, then against one that prints three bare figures."""
+    script, first = Path(__file__).with_name("plain_commands.py"), MONDAY + 7 * REFERENCE_WEEKS
+    watching = "--date", "day", "--reference-until", str(first - 1), "--threshold", "0.1"
     for rows in SIZES:
-        y, scores = scored(random, rows, 0.01)
         with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder) / "scored.parquet"
-            pl.DataFrame({"y": y, "s": scores, "t": scores * random.random(rows)}).write_parquet(
-                path
-            )
+            path, book, figure = (Path(folder) / name for name in ("s.parquet", "r.xlsx", "r.png"))
+            data = columns(random, rows)
+            data |= {"country": data["country"].astype(str), "day": data["day"].astype("M8[D]")}
+            pl.DataFrame(data).write_parquet(path)
+            # Our options, then the script's.
             lines = {
-                "report": ["report", path, *COLUMNS],
-                "report -o report.xlsx": [
-                    "report",
-                    path,
-                    *COLUMNS,
-                    "-o",
-                    Path(folder) / "report.xlsx",
-                ],
-                "report -o report.png": [
-                    "report",
-                    path,
-                    *COLUMNS,
-                    "-o",
-                    Path(folder) / "report.png",
-                ],
-                "compare": ["compare", path, *COLUMNS, "--score", "t"],
-                "threshold": ["threshold", path, *COLUMNS, "--max-flagged", "500"],
-                "stability": ["stability", path, path, "--score", "s"],
+                "report": (COLUMNS, []),
+                "report -o report.xlsx": ([*COLUMNS, "-o", book], [book]),
+                "report -o report.png": ([*COLUMNS, "-o", figure], [figure]),
+                "compare": ([*COLUMNS, "--score", "t"], []),
+                "threshold": ([*COLUMNS, "--max-flagged", "500"], []),
+                "stability": ([path, "--score", "s"], []),
+                "slices": ([*COLUMNS, "--columns", "country,channel,amount"], []),
+                "monitor": ([*COLUMNS, *watching], [str(first)]),
             }
-            bare = python("-c", BARE_FIGURES, path)
-            for work, line in lines.items():
-                yield command(
-                    f"`{work}`",
-                    rows,
-                    rarescore(*line),
-                    "Polars, rapidstats: three bare figures",
-                    bare,
-                )
+            # The bare script reads every column, so its file has only the two that it needs.
+            pl.DataFrame({name: data[name] for name in "ys"}).write_parquet(
+                two_columns := Path(folder) / "bare.parquet"
+            )
+            bare = python("-c", BARE_FIGURES, two_columns)
+            for work, (options, arguments) in lines.items():
+                job = work.split()[0]
+                ours, theirs = rarescore(job, path, *options), python(script, job, path, *arguments)
+                target = 2 if rows >= 100_000 else None
+                yield command(f"`{work}`", rows, ours, "a script for that job", theirs, target)
+                yield command(f"`{work}`", rows, ours, "three bare figures", bare)
     loading = python("-c", "import sklearn.linear_model")
     yield command("`demo`", 5000, rarescore("demo"), "importing scikit-learn", loading)
