@@ -16,7 +16,7 @@ from rarescore.tally.tally import Tally
 # So many cuts, and the rows among them, stay in the cache while they are searched.
 CUTS_AT_ONCE = 1 << 14
 # Sorting rows with their weights is slow enough that, past this, Numba repays its loading.
-_MOST_WEIGHTED_ROWS = 15_000_000
+_MOST_WEIGHTED_ROWS = 65_000_000
 
 
 def tally_frugally(sample: Sample) -> None:
