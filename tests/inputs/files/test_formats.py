@@ -300,6 +300,34 @@ def test_a_filter_takes_value_labels(data_set):
     assert cells(path, "s", "number", where={"y": "Died"}) == [0.91, 0.64, 0.38, 0.16]
 
 
+@pytest.mark.parametrize("form", ["sav", "dta"])
+@pytest.mark.parametrize("code", [-99, "not done"])
+def test_a_labelled_value_is_missing_by_its_code_or_its_label(data_set, form, code):
+    frame = pd.DataFrame({"y": [1, -99, 2], "s": [5, -99, 3]})
+    labels = {"y": {1: "Died", 2: "Alive", -99: "Not done"}, "s": {-99: "Not done"}}
+    path = data_set(form, frame, variable_value_labels=labels)
+    assert cells(path, "y", na_values=code) == ["Died", None, "Alive"]
+    assert cells(path, "s", "number", na_values=code) == [5, None, 3]
+    assert cells(path, "y", na_values=[code, 1, 2]) == [None] * 3
+    assert cells(path, "s", "number", na_values=code, where={"y": "Not done"}) == [None]
+
+
+def test_value_labels_that_would_crash_pyreadstat_are_refused(data_set, saved):
+    frame = pd.DataFrame({"y": [0, 1], "g": ["台北", "x"]})
+    labels = {"y": {0: "no", 1: "yes"}, "g": {"台北": "Taipei"}}
+    path = data_set("sav", frame, variable_value_labels=labels, column_labels={"y": "Outcome"})
+    assert cells(path, "g") == ["Taipei", "x"]
+    with pytest.raises(rs.InputError, match="not in the encoding"):
+        cells(path, "y", encoding="ascii")
+    content, first_variable = path.read_bytes(), b"\4\0\0\0\1\0\0\0\1\0\0\0"
+    for damaged in (
+        content.replace(first_variable, first_variable[:-1] + b"\7"),
+        content.replace("台".encode(), b"\xff" * 3),
+    ):
+        with pytest.raises(rs.InputError, match="damaged"):
+            cells(saved(damaged), "y")
+
+
 def test_declared_missing_values_are_missing(data_set):
     ranges = {"s": [-99, {"lo": 900, "hi": 999}]}
     spss = data_set("sav", pd.DataFrame({"s": [0.5, -99, 950]}), missing_ranges=ranges)

@@ -84,13 +84,13 @@ class Selection:
 
     def blanked(self, cells: pa.Array) -> pa.Array:
         kept = self._kept_rows()
-        return self._without_codes(cells if kept is None else _only(kept, cells))
+        return self.without_codes(cells if kept is None else _only(kept, cells))
 
     def kept(self, arrays: Mapping[StoredColumn, pa.Array]) -> list[pa.Array]:
         """The converted batch without the rows that are left out."""
         # Only now is "9,999" a number, and a sheet's stored numbers pass by the conversion.
         batch = [
-            self._without_codes(cells) if isinstance(column, NumberColumn) else cells
+            self.without_codes(cells) if isinstance(column, NumberColumn) else cells
             for column, cells in arrays.items()
         ]
         if (kept := self._kept_rows()) is not None:
@@ -127,7 +127,7 @@ class Selection:
                 kept = condition.met if kept is None else pc.and_(kept, condition.met)
         return kept
 
-    def _without_codes(self, cells: pa.Array) -> pa.Array:
+    def without_codes(self, cells: pa.Array) -> pa.Array:
         if self._codes is None:
             return cells
         found = self._codes.found_in(cells)

@@ -14,9 +14,12 @@ import pyarrow.compute as pc
 from rarescore.errors import InputError, option
 from rarescore.inputs.files.cells import from_bytes, from_floats
 from rarescore.inputs.files.columns import BatchContext, CategoryColumn, NumberColumn, StoredColumn
-from rarescore.inputs.files.numbers import first_rounded
+from rarescore.inputs.files.missing_codes import MissingCodes
+from rarescore.inputs.files.numbers import first_rounded, null_where
 from rarescore.inputs.files.parts import Part
 from rarescore.inputs.files.reader import Reader, place_of_row, refusing_damage
+from rarescore.inputs.files.selection import SelectedCells, Selection
+from rarescore.inputs.files.spss_dictionary import can_decode_labelled_values
 from rarescore.inputs.files.statistical_dates import as_dates
 
 PREVIEW_ROWS = 10_000
@@ -40,6 +43,10 @@ class StatisticalReader(Reader):
         self._read_file = getattr(pyreadstat, f"read_{form}")
         if form == "xport":
             _check_one_whole_member(part)
+        if form == "sav":
+            with refusing_damage(part), part.open() as stream:
+                if not can_decode_labelled_values(stream, encoding):
+                    raise self._encoding_error()
         _, about = self._load(metadataonly=True)
         self.names = [name or "" for name in about.column_names]
         self._types = about.readstat_variable_types
@@ -108,10 +115,13 @@ class StatisticalReader(Reader):
             except Exception as error:
                 if not re.search("encoding|character set|codec|convert string", str(error)):
                     raise
-                raise InputError(
-                    f"The text in {self._part.name} is not in the encoding that was taken for it. "
-                    f"Name the right one, as in {option('encoding', 'cp1252')}."
-                ) from error
+                raise self._encoding_error() from error
+
+    def _encoding_error(self) -> InputError:
+        return InputError(
+            f"The text in {self._part.name} is not in the encoding that was taken for it, or the "
+            f"file is damaged. Name the right one, as in {option('encoding', 'cp1252')}."
+        )
 
     def _as_arrow(self, name: str, values: list[Any]) -> pa.Array:
         if self._types[name] == "string":
@@ -128,6 +138,8 @@ class StatisticalReader(Reader):
 
     def _converted(self, column: StoredColumn, cells: pa.Array, context: BatchContext) -> pa.Array:
         labels = self._labels.get(column.name)
+        if labels and isinstance(column, SelectedCells):
+            cells = _without_missing(cells, labels, column.selection)
         if labels and not isinstance(column, NumberColumn):
             distinct = pc.unique(cells).drop_null()
             codes = distinct.to_pylist()
@@ -136,6 +148,16 @@ class StatisticalReader(Reader):
                 names = from_bytes([n.encode() for n in _names_of(codes, labels)], pa.string())
                 cells = names.take(pc.index_in(cells, distinct))
         return column.convert(cells, context)
+
+
+def _without_missing(cells: pa.Array, labels: dict[Any, str], selection: Selection) -> pa.Array:
+    """`na_values` may name a labelled value by its code or by its label."""
+    names = from_bytes([name.encode() for name in _names_of([*labels], labels)], pa.string())
+    kept = selection.without_codes(names).is_valid().to_pylist()
+    gone = [code for code, is_kept in zip(labels, kept, strict=True) if not is_kept]
+    if gone:
+        cells = null_where(MissingCodes(gone).found_in(cells).fill_null(False), cells)
+    return selection.without_codes(cells)
 
 
 def _names_of(codes: list[Any], labels: dict[Any, str]) -> Iterator[str]:
