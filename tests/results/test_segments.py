@@ -119,7 +119,7 @@ def test_the_text_missing_is_a_segment_apart_from_the_gaps():
 
 def test_another_evaluations_point_counts_as_its_threshold():
     y, scores = scored(900)
-    point = rs.evaluate(y, scores, direction="lower").at(0.2)
+    point = rs.evaluate(y[:400], scores[:400]).at(0.2)
     ev, halves = rs.evaluate(y, scores), np.arange(900) % 2
     assert list(ev.by(halves, threshold=point).table()) == list(
         ev.by(halves, threshold=0.2).table()

@@ -44,7 +44,7 @@ def carried(
     given = {keyword: price for keyword, price in prices.items() if price is not None}
     if then.model is model and not given and date is None:
         return then
-    _check_scale(then, model)
+    check_scale(then, model)
     origin, lost = replace(then.origin, merits=None, periods=None), []
     if date is not None and "per" not in origin.settings:
         raise InputError(DATE_NEEDS_BUDGET)
@@ -89,7 +89,7 @@ def _as_it_was(then: OperatingPoint) -> tuple[str | None, dict[str, Any]]:
     return text if then.origin.rule != "threshold" else None, figures_of(then, intervals)
 
 
-def _check_scale(then: OperatingPoint, model: Model) -> None:
+def check_scale(then: OperatingPoint, model: Model) -> None:
     old = then.model
     if then.threshold != then.threshold:
         raise InputError("This point is a bare confusion matrix, so it has no threshold to try.")

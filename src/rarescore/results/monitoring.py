@@ -7,6 +7,8 @@ from collections.abc import Hashable, Mapping
 from numbers import Real
 from typing import TYPE_CHECKING, Any
 
+from rarescore.analysis.carried import check_scale
+from rarescore.analysis.model import Model
 from rarescore.analysis.monitor_alarms import tolerances
 from rarescore.analysis.monitor_periods import Schedule
 from rarescore.analysis.monitoring import AlarmRow, Watch, watch
@@ -99,6 +101,7 @@ def _score(threshold: Any, admitted: Admitted, direction: str) -> Any:
             raise InputError("This point has no threshold to watch. Give a number instead.")
         if (own := threshold.analysis.model.direction) != direction:
             raise InputError(f"The point is of another direction. Add {option('direction', own)}.")
+        check_scale(threshold.analysis, Model(admitted.samples[0], admitted.provenance))
         threshold = threshold.threshold
     score = score_for(threshold, admitted.provenance.grades.get(admitted.samples[0].score))
     if score is not None and not (isinstance(score, Real) and score == score):

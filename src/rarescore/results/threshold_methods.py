@@ -138,7 +138,8 @@ class ThresholdMethods(Result[Model]):
         return Table(every_rate(self.analysis.sample))
 
     def _score_for(self, threshold: object) -> Any:
+        """A point from other rows is checked and carried over, as in `at`."""
         model = self.analysis
         if isinstance(threshold, Point):
-            return threshold.analysis
+            return carried(model, threshold.analysis)
         return score_for(threshold, model.provenance.grades.get(model.sample.score))
