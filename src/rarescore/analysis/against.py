@@ -16,6 +16,8 @@ from rarescore.uncertainty.differences import Difference, holm
 from rarescore.uncertainty.interval import Interval
 from rarescore.uncertainty.stated import ALTERNATIVES, against_value
 
+_MOST_NAMED = 5
+
 
 class FallTest(NamedTuple):
     """One-sided. The `segment` None is all the rows, and `difference` has two-sided limits."""
@@ -78,11 +80,16 @@ def fall_tests(model: Model, stated: Any, parts: Segmentation | None) -> list[Fa
 
 
 def about_falls(tests: list[FallTest]) -> list[Finding]:
-    """The clearest fall of each segment, the clearest first."""
+    """One finding, with the figures of the clearest fall. It names all that have fallen."""
     clearest: dict[Any, FallTest] = {}
     for test in sorted(tests, key=lambda test: (test.p_value, test.difference.estimate)):
         if test.fallen:
             clearest.setdefault(test.segment, test)
+    if len(clearest) > 1:
+        extent = "whole" if clearest.pop(None, None) else "segments"
+        values = _values(next(iter(clearest.values())))
+        values |= {"segments": list(clearest), "n_segments": len(clearest), "extent": extent}
+        return [Finding("fallen", values, "many" if len(clearest) > _MOST_NAMED else "several")]
     whole = "" if tests[-1].segment is None else "whole"
     return [
         Finding("fallen", _values(test), whole if test.segment is None else "segment")

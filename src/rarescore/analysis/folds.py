@@ -125,14 +125,20 @@ class FoldRivals:
 
     @cached_property
     def findings(self) -> tuple[Finding, ...]:
+        sample = self.models[self.ranked[0]].sample
+        variant = "weighted" * (sample.weight is not None or bool(sample.stated_prevalence))
         found = [
-            Finding("miscalibrated_model", {"model": name, "problem": own.variant, **own.values})
+            Finding(
+                "miscalibrated_model",
+                {"model": name, "problem": own.variant, **own.values},
+                variant,
+            )
             for name, own in self._miscalibrated.items()
         ]
         if left_out := [n for n in range(1, self.n_folds + 1) if n not in self.used]:
             values = {"count": len(left_out), "total": self.n_folds, "folds": left_out}
             found.append(Finding("one_class_folds", values))
-        return (*found, *about_size(self.models[self.ranked[0]].sample))
+        return (*found, *about_size(sample))
 
     def verdict(self) -> Iterator[Statement]:
         yield from signal_alarms({name: self.models[name] for name in self.ranked}, self.baseline)
@@ -157,6 +163,8 @@ class FoldRivals:
             met = (other for other in sound if self.baseline in (None, name, other))
             rival = next((other for other in met if other not in beaten), None)
             code = "folds.miscalibrated" if rival is None else "folds.miscalibrated_for_nothing"
+            if rival is not None and rivals_of(self.tests, name, [rival], won=False):
+                code = "folds.miscalibrated_and_worse"
             yield say(code, model=name, other=rival, problem=finding.variant)
 
     @cached_property

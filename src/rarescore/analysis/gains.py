@@ -10,7 +10,7 @@ import numpy as np
 
 from rarescore.analysis.bands import Bands, banding, banding_at, bands_of, checked_thresholds
 from rarescore.analysis.model import Model
-from rarescore.errors import InputError
+from rarescore.errors import InputError, option
 from rarescore.inputs.grades import Grades
 from rarescore.measures.confusion import Confusion
 from rarescore.tally.planner import Plan
@@ -51,7 +51,7 @@ def gains_of(model: Model, bins: object = None, shares: object = None) -> Plan[G
         closings = np.unique(checked_thresholds("shares", shares))
         if not 0 < closings[0] <= closings[-1] <= 1:
             raise InputError(
-                "shares= must be shares of the rows, over 0 and up to 1, such as 0.01."
+                f"{option('shares')} must be shares of the rows, over 0 and up to 1, such as 0.01."
             )
         how = yield from banding_at(model.sample, closings)
     each = yield from bands_of(model.sample, how)

@@ -58,8 +58,10 @@ def alarms(findings: Iterable[Finding]) -> list[Statement]:
         grave = [grave[0], *(each for each in grave if each.code in ("fallen", "weak_segment"))]
     said: list[Statement] = []
     for code, group in groupby(grave, key=lambda finding: finding.code):
-        shown = list(group)[:_MOST_NAMED]
+        found = list(group)
+        shown = found[:_MOST_NAMED]
         said += [Alarm(f"alarm.{code}_{each.variant}".rstrip("_"), each.values) for each in shown]
-        if more := shown[0].values.get("count", len(shown)) - len(shown):
-            said.append(Alarm("alarm.more_weak", {"count": more}))
+        if more := shown[0].values.get("count", len(found)) - len(shown):
+            kind = "weak" if code == "weak_segment" else "alike"
+            said.append(Alarm(f"alarm.more_{kind}", {"count": more}))
     return said

@@ -33,7 +33,12 @@ def threshold_texts(sample: Sample, cuts: Array) -> Plan[list[str]]:
             below = held[held.searchsorted(2 * place + 2) :]
             next_cut = highest[below[0]] if len(below) else -np.inf
             texts[place] = _shortened(texts[place], scale, cuts[place], next_cut)
-    return texts
+    return list(map(_written_out, texts))
+
+
+def _written_out(text: str) -> str:
+    """Python turns to an exponent one place sooner than the other scores in a report do."""
+    return f"{Decimal(text):f}" if text.endswith("e-05") else text
 
 
 def _is_long(text: str, scale: Scale) -> bool:

@@ -29,6 +29,8 @@ def main() -> None:
       rarescore demo -o demo.html
       rarescore report scored.csv --label fraud --score score -o report.html
 
+    After a command, -h lists its common options and --help all of them.
+
     Exit status is 0, 1 for an unmet --require, 2 for bad input, or higher for other failures.
 
     \b

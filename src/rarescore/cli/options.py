@@ -168,9 +168,15 @@ class_options = _group(
     click.option(
         "--other-labels",
         type=click.Choice(["error", "drop", "negative"], case_sensitive=False),
-        help="What to do with any further label.",
+        metavar="ACTION",
+        help="For any further label: error, drop or negative.",
     ),
-    click.option("--prevalence", type=float, help="The positives' share of the real population."),
+    click.option(
+        "--prevalence",
+        type=float,
+        metavar="SHARE",
+        help="The positives' share of the real population.",
+    ),
     click.option(
         "--truth",
         type=click.Path(allow_dash=True, readable=False),
@@ -186,7 +192,8 @@ class_options = _group(
     click.option(
         "--unmatched",
         type=click.Choice(["error", "drop", "negative"], case_sensitive=False),
-        help="What to do with a row that the other file lacks.",
+        metavar="ACTION",
+        help="For a row that one file lacks: error, drop or negative.",
     ),
 )
 count_options = _group(
@@ -213,7 +220,8 @@ rule_options = _group(
     click.option(
         "--per",
         type=click.Choice(["day", "week", "month", "quarter", "year"], case_sensitive=False),
-        help="The period of --date or, without it, of --by.",
+        metavar="PERIOD",
+        help="day, week, month, quarter or year: for --date, or else --by.",
     ),
     click.option("--cost-fp", type=NumberOr(text="column"), help="The cost of a false alarm."),
     click.option("--cost-fn", type=NumberOr(text="column"), help="The cost of a missed positive."),

@@ -19,6 +19,7 @@ from typing import Any, NoReturn
 import click
 
 from rarescore import runtime
+from rarescore.cli.help import GroupedHelp
 from rarescore.errors import InputError
 from rarescore.render.saving import discard_drafts
 
@@ -29,7 +30,7 @@ _QUIET_SECONDS = 1.0
 _REDRAW_SECONDS = 0.1
 
 
-class Command(click.Command):
+class Command(GroupedHelp):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         """Refuse a second value for an option that holds one, where Click would keep the last."""
         _, _, given = self.make_parser(ctx).parse_args(list(args))

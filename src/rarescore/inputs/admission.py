@@ -130,6 +130,8 @@ def admit(
     left_out = dict(getattr(origin.source, "left_out", {}))
     checks.refuse_faults(census, drop_missing=missing == "drop", is_cut=any(left_out.values()))
     is_binary = labelled and classes is None
+    if is_binary and awaits_labels and not census.unlisted:
+        checks.rule.refuse_lone_positives(census.labels)
     pair = checks.rule.settle(census.labels, census.unlisted) if is_binary else (None, None)
     if is_binary and not census.class_rows.all():
         raise InputError(

@@ -172,6 +172,17 @@ class LabelRule(NamedTuple):
             "(evaluate_multiclass in Python)."
         )
 
+    def refuse_lone_positives(self, counts: LabelCounts) -> None:
+        """For rows whose blank labels are awaited, and so are not negatives."""
+        counts = self.merged(counts)
+        if len(counts) == 1 and all(map(self.is_positive, counts)):
+            raise InputError(
+                f"No row is labelled negative: {self.title} holds only {described(counts)}, and a "
+                "blank is a label that has not arrived. If a blank means a negative, fill it in, "
+                "or list the positives in a second file (--truth, or join in Python). To watch "
+                "the scores alone, use --no-labels (y_true=None in Python)."
+            )
+
     def settle(self, counts: LabelCounts, unlisted: int = 0) -> tuple[Any, Any]:
         """The positive and the negative label. `unlisted` rows are negatives without one."""
         counts = self.merged(counts)

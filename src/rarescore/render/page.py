@@ -15,6 +15,7 @@ from rarescore.report.report import Controls, Report, Section
 from rarescore.report.writer import Writer
 
 _MOST_ROWS, _MOST_UNFOLDED = 200, 20
+_MOST_BESIDE = 8  # columns of a table that leaves room for a chart
 
 
 def render(report: Report, lang: str, log_fpr: bool) -> bytes:
@@ -40,11 +41,17 @@ def render(report: Report, lang: str, log_fpr: bool) -> bytes:
 def _part(section: Section, write: Writer, inline: InlineCharts) -> dict[str, Any]:
     """Controls stand in for the tables of their section."""
     controls = section.controls(write)
+    tables = [] if controls else [table for table in section.tables(write) if table.rows]
+    charts = [plot.chart(write) for plot in section.plots()]
+    is_beside = len(charts) == 1 and all(len(each.headings) <= _MOST_BESIDE for each in tables)
     return {
         "name": section.name,
         "lead": section.name and section.lead(write),
-        "tables": [] if controls else [table for table in section.tables(write) if table.rows],
-        "charts": [inline.draw(plot.chart(write)) for plot in section.plots()],
+        "tables": tables,
+        "charts": list(map(inline.draw, charts)),
+        "is_beside": is_beside,
+        # A lone chart above wide tables spans the page, but a phone needs the narrow one.
+        "spanning": len(charts) == 1 and not is_beside and inline.draw(charts[0], columns=3),
         "controls": controls and _placed(controls, inline),
     }
 

@@ -12,7 +12,7 @@ from rich.console import Console
 from rich.text import Text
 
 from rarescore.report.formats import printable, shortened
-from rarescore.report.report import Report
+from rarescore.report.report import LEFT_OUT, Report
 from rarescore.report.tables import Cell, Table
 from rarescore.report.writer import SUMMARY_ROWS, Writer
 
@@ -56,6 +56,8 @@ def _summary(report: Report, lang: str, width: int) -> Iterator[Text]:
 def _facts(report: Report, write: Writer, width: int) -> Iterator[Text]:
     line = Text.assemble((report.title(write), "bold"))
     for key, text in report.facts(write).items():
+        if key in LEFT_OUT and text == "0":
+            continue
         fact = Text.assemble(
             (write("join.label", label=write(f"fact.{key}"), text=""), "dim"), text
         )

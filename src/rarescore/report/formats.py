@@ -12,6 +12,8 @@ from typing import Any
 UNDEFINED = "n/a"
 LONGEST_TEXT = 160
 _MOST_DECIMALS = 8
+# In binary 0.0875 is just under a tie and 8.75 is on one. Both should round up, as in a workbook.
+_PAST_A_TIE = 1 + 1e-14
 
 
 def to_float(value: Any) -> float:
@@ -121,6 +123,8 @@ def formatted(value: Any, style: str, decimals: int | None = None) -> str:
         return "<0.001"
     if decimals is None:
         decimals = decimals_of(number, style)
+    if style != "score" and decimals <= _MOST_DECIMALS and abs(number) < 1e6:
+        number *= _PAST_A_TIE
     if style == "share":
         return f"{number:.{min(decimals, _MOST_DECIMALS)}%}"
     sign = "+" if style == "signed" and number else ""
@@ -142,4 +146,6 @@ def formatted_limits(value: Any, limits: tuple[Any, Any], style: str) -> str:
     estimate = to_float(value)
     scale = high if estimate == 0 else low if estimate == 1 else estimate
     decimals = decimals_of(scale, style) if math.isfinite(scale) and style != "amount" else None
+    if style == "amount" and 100 <= abs(estimate) < math.inf:  # pennies would be false precision
+        decimals = 0
     return f"[{formatted(low, style, decimals)}, {formatted(high, style, decimals)}]"

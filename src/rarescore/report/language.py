@@ -67,6 +67,11 @@ class Words(Formatter):
     def finding(self, finding: Finding) -> str:
         return self(f"finding.{finding.code}_{finding.variant}".rstrip("_"), **finding.values)
 
+    def method(self, code: str) -> str:
+        """In words, the method that an interval or a test names."""
+        text = self(f"method_name.{code.removesuffix('-chosen')}")
+        return self("method.chosen", method=text) if code.endswith("-chosen") else text
+
     def name(self, name: object) -> str:
         return self.statement(name) if isinstance(name, Statement) else printable(name)
 

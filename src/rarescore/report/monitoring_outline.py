@@ -28,7 +28,13 @@ def monitoring_outline(watch: Watch) -> Outline:
     across = 2 if len(plots) == 4 else _CHARTS_A_ROW
     overview = [plots[start : start + across] for start in range(0, len(plots), across)]
     report = Report(
-        "monitoring", tuple(watch.verdict()), sections, sections, origin.paths, overview
+        "monitoring",
+        tuple(watch.verdict()),
+        sections,
+        sections,
+        origin.paths,
+        overview,
+        has_intervals=False,
     )
     each = {signal: partial(signal_plot, watch, signal) for signal in watch.judged}
     return Outline(lambda scope: report, each, origin.paths)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cache, partial
 from typing import Any
 
@@ -97,7 +98,7 @@ def classes_outline(classes: Classes) -> Outline:
 
 def calibration_outline(fit: Calibrated) -> Outline:
     own, paths = CalibrationSection(fit, is_subject=True), fit.model.provenance.paths
-    sections = [SourceSection.of(fit.model, fit.findings), own]
+    sections = [replace(SourceSection.of(fit.model, fit.findings), explains=()), own]
     report = Report("calibration", tuple(fit.verdict()), sections, sections, paths, [own.plots()])
     return Outline(lambda scope: report, {"calibration": lambda: own.plots()[0]}, paths)
 

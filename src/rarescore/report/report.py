@@ -112,6 +112,7 @@ class Report:
         default_factory=dict
     )
     field: Field = GENERAL
+    has_intervals: bool = True
 
     def in_field(self, field: Field) -> Report:
         """With what `by_field` adds for this trade, and the sections in its order."""
@@ -170,13 +171,13 @@ class Report:
         ):
             by_method[method].append(write(f"column.{metric}"))
         names = write("join.clauses").join(
-            write("join.qualified", text=method, qualifier=write("join.comma").join(metrics))
+            write("method.used_for", method=write.method(method), metrics=metrics)
             for method, metrics in by_method.items()
         )
         notes = [self.paper(write, full=True)] if self.field.publishes else []
         notes += [note for each in sections for note in each.omissions(write)]
         notes += [note for each in sections for note in each.methods(write)]
-        notes.append(write("method.intervals"))
+        notes += [write("method.intervals")] * self.has_intervals
         return [*notes, write("method.interval_names", methods=names)] if names else notes
 
 

@@ -63,7 +63,7 @@ class Contents(Rule, total=False):
     partial_auc: float | None
     against: Mapping[str, float]
     reference: Hashable  # a segment, or True for the usual one
-    gains: bool | Bins
+    gains: bool | Bins | Mapping[str, Sequence[float]]  # or {"shares": [0.01, 0.05]}
     strategy: bool | Bins
     calibration: object  # True, Bins or a Calibration
     grade: Column | None

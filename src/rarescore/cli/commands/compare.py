@@ -12,7 +12,12 @@ from rarescore.cli.options import CLASSES, ROWS, RULE, taken
 from rarescore.cli.running import Command
 
 
-@click.command(cls=Command)
+@click.command(
+    cls=Command,
+    common="--label --score --positive --direction --cluster --metric --baseline --require "
+    "-o --json",
+    own=("The comparison", "--threshold --approval --calibration"),
+)
 @click.argument("file", type=click.Path(allow_dash=True, readable=False))
 @options.label_option
 @click.option(

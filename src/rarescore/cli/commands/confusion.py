@@ -11,7 +11,7 @@ from rarescore.cli.delivery import Delivery
 from rarescore.cli.running import Command
 
 
-@click.command(cls=Command)
+@click.command(cls=Command, own=("The four counts", ""))
 @click.option("--tp", type=int, required=True, help="Positives that were flagged.")
 @click.option("--fp", type=int, required=True, help="Negatives that were flagged.")
 @click.option("--fn", type=int, required=True, help="Positives that were missed.")

@@ -13,7 +13,12 @@ from rarescore.cli.running import Command
 from rarescore.errors import InputError
 
 
-@click.command(cls=Command)
+@click.command(
+    cls=Command,
+    common="--label --score --truth --on --date --per --reference-until --labels-until "
+    "--threshold --require -o --json",
+    own=("What to watch", "--date --per --threshold"),
+)
 @click.argument("file", type=click.Path(allow_dash=True, readable=False))
 @options.label_option
 @click.option("--no-labels", is_flag=True, help="Watch the scores alone.")

@@ -14,7 +14,11 @@ from rarescore.cli.running import Command
 from rarescore.errors import InputError, option
 
 
-@click.command(cls=Command)
+@click.command(
+    cls=Command,
+    common="--label --score --positive --direction --truth --prevalence --cluster --threshold "
+    "--by --require -o --json --lang --field",
+)
 @click.argument("file", type=click.Path(allow_dash=True, readable=False))
 @options.label_option
 @click.option(
@@ -60,13 +64,19 @@ from rarescore.errors import InputError, option
 )
 @click.option("--strategy", is_flag=True, help="Add the bad rate at each approval rate.")
 @click.option("--gains", is_flag=True, help="Add the gains table.")
+@click.option(
+    "--shares",
+    metavar="S1,S2",
+    callback=options.split_numbers,
+    help="Add gains at these top shares of the rows: 0.001,0.01.",
+)
 @click.option("--calibration", is_flag=True, help="Add calibration.")
 @click.option("--grade", metavar="COLUMN", help="Add calibration by grade, with traffic lights.")
 @click.option(
     "--bins",
     metavar="N|T1,T2",
     callback=options.split_numbers,
-    help="Bands for those three: a count, or thresholds.",
+    help="Bands of gains, strategy and calibration: a count, or thresholds.",
 )
 @click.option("--net-benefit", is_flag=True, help="Add net benefit.")
 @click.option(
@@ -143,8 +153,14 @@ def _sections(given: dict[str, Any], delivery: Delivery) -> dict[str, Any]:
     # --grade asks for calibration by itself, and leaves the bins to the other sections.
     calibration = (given["calibration"] or delivery.needs_calibration) and given["grade"] is None
     has_other_bands = (calibration and given["calibration"]) or given["strategy"]
+    shares = None if given["shares"] is None else {"shares": given["shares"]}
+    if shares and bins is not None and not has_other_bands:
+        raise InputError("Give the bands of the gains table as either --bins or --shares.")
     wanted = {
-        "gains": (given["gains"] or (bins is not None and not has_other_bands), bins),
+        "gains": (
+            given["gains"] or shares or (bins is not None and not has_other_bands),
+            shares or bins,
+        ),
         "strategy": (given["strategy"], bins),
         "calibration": (calibration, bins),
         "net_benefit": (given["net_benefit"] or risks is not None, risks),

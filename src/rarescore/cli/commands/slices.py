@@ -18,7 +18,11 @@ def _names(texts: tuple[str, ...], known: list[str]) -> list[str]:
     return [part.strip() for part in parts if part.strip()]
 
 
-@click.command(cls=Command)
+@click.command(
+    cls=Command,
+    common="--label --score --positive --direction --columns --threshold --require -o --json",
+    own=("The search", "--threshold --bins"),
+)
 @click.argument("file", type=click.Path(allow_dash=True, readable=False))
 @options.label_option
 @click.option(

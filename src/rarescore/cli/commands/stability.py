@@ -13,7 +13,7 @@ from rarescore.cli.running import Command
 from rarescore.errors import InputError
 
 
-@click.command(cls=Command)
+@click.command(cls=Command, own=("What to compare", "--threshold --bins"))
 @click.argument("reference", type=click.Path(allow_dash=True, readable=False))
 @click.argument("current", type=click.Path(allow_dash=True, readable=False))
 @click.option(

@@ -12,7 +12,11 @@ from rarescore.cli.options import RULE, taken
 from rarescore.cli.running import Command
 
 
-@click.command(cls=Command)
+@click.command(
+    cls=Command,
+    common="--label --score --positive --direction --truth --min-precision --min-recall "
+    "--confidence --max-flagged --date --cost-fp --cost-fn --value -o --json",
+)
 @click.argument("file", type=click.Path(allow_dash=True, readable=False))
 @options.label_option
 @click.option(

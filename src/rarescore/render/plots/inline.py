@@ -50,30 +50,32 @@ class InlineCharts:
     def __init__(self, words: Words) -> None:
         self._fonts, self._numbers = Fonts(words, for_browser=True), count()
 
-    def draw(self, chart: Chart) -> InlineChart:
+    def draw(self, chart: Chart, columns: int = 1) -> InlineChart:
+        """As wide as so many of the page's three columns."""
+        width = columns * _WIDTH
         figure = Figure(dpi=72)
         ax = figure.add_axes((0, 0, 1, 1))
-        height = _lay_out(figure, ax, chart, Drawing(ax, chart, self._fonts))
+        height = _lay_out(figure, ax, chart, Drawing(ax, chart, self._fonts), width)
         content = _tidied(rendered(figure, "svg").decode(), f"c{next(self._numbers)}")
-        return InlineChart(chart.title, content, _WIDTH, height, ax)
+        return InlineChart(chart.title, content, width, height, ax)
 
 
-def _lay_out(figure: Figure, ax: Axes, chart: Chart, drawing: Drawing) -> float:
+def _lay_out(figure: Figure, ax: Axes, chart: Chart, drawing: Drawing, width: float) -> float:
     left, bottom = float(_LEFT), _BOTTOM + _SLANTED_TICKS * chart.x.is_slanted
     top, plot_height = _TOP + 13 * chart.title.count("\n"), _HEIGHT
     if chart.y.names:
         side = ax.yaxis.get_tightbbox()
-        left = max(left, min(side.width + 10, 0.6 * _WIDTH)) if side else left
+        left = max(left, min(side.width + 10, 0.6 * width)) if side else left
         plot_height = plot_height if chart.y.label else max(70, _NAMED_ROW * len(chart.y.names))
     labels = drawing.entries
     legend_columns = 2 if all(len(label.encode()) <= _HALF_A_LINE for label in labels) else 1
     below = bottom + _LEGEND_ROW * math.ceil(len(labels) / legend_columns) + 4
     height = top + plot_height + below
-    figure.set_size_inches(_WIDTH / 72, height / 72)
-    plot_width = _WIDTH - left - _RIGHT
-    ax.set_position((left / _WIDTH, below / height, plot_width / _WIDTH, plot_height / height))
+    figure.set_size_inches(width / 72, height / 72)
+    plot_width = width - left - _RIGHT
+    ax.set_position((left / width, below / height, plot_width / width, plot_height / height))
     # The title and legend stand as on the other charts, however wide the names are.
-    middle = ((_WIDTH + _LEFT - _RIGHT) / 2 - left) / plot_width
+    middle = ((width + _LEFT - _RIGHT) / 2 - left) / plot_width
     ax.title.set_x(middle)
     anchor = (middle, -bottom / plot_height)
     drawing.legend(

@@ -15,8 +15,8 @@ const isWhole = (size) => Math.abs(size - Math.round(size)) <= 1e-9 * size;
 function fixed(value, decimals) {
   if (Number.isNaN(value)) return "n/a";
   if (decimals > 8 && value < 0.5) return value.toExponential(2).replace(/e-(\d)$/, "e-0$1");
-  const isHalfAfterEven = /[02468]\.?50{24}$/.test(value.toFixed(decimals + 25));
-  const [whole, part] = (isHalfAfterEven ? value * (1 - 1e-15) : value).toFixed(decimals).split(".");
+  const pastATie = decimals <= 8 && value < 1e6 ? 1 + 1e-14 : 1;
+  const [whole, part] = (value * pastATie).toFixed(decimals).split(".");
   return whole.replace(/\B(?=(\d{3})+$)/g, ",") + (part ? `.${part}` : "");
 }
 const countDecimals = (size) => (size >= 1000 || isWhole(size) ? 0 : size >= 1 ? 1 : zeros(size) + 2);

@@ -93,9 +93,8 @@ class DifferencesSection(Section):
             by_method.setdefault(test.method, {})[say(f"metric.{test.metric}")] = None
         for method, metrics in by_method.items():
             key = f"paper.test_{method.replace('-', '_')}"
-            yield write(
-                key if key in write.messages else "paper.test", metrics=list(metrics), method=method
-            )
+            key = key if key in write.messages else "paper.test"
+            yield write(key, metrics=list(metrics), method=write.method(method))
         if self.tests:
             yield write(
                 "paper.holm" if len(self.tests) > 1 else "paper.level", count=len(self.tests)
@@ -103,4 +102,5 @@ class DifferencesSection(Section):
 
     def methods(self, write: Writer) -> Iterator[str]:
         if self.tests:
-            yield write("method.test_names", methods=list({t.method: 0 for t in self.tests}))
+            methods = dict.fromkeys(test.method for test in self.tests)
+            yield write("method.test_names", methods=list(map(write.method, methods)))

@@ -10,6 +10,7 @@ import numpy as np
 
 from rarescore.analysis.gains import Gains, GainsBand, gains_of
 from rarescore.analysis.point import OperatingPoint
+from rarescore.errors import InputError
 from rarescore.inputs.grades import Grades
 from rarescore.report.charts import (
     GREY,
@@ -96,7 +97,11 @@ class GainsSection(OptionalSection):
 
     @staticmethod
     def analyse(point: OperatingPoint, setting: Any) -> Plan[Any]:
-        return gains_of(point.model, setting)
+        if not isinstance(setting, Mapping):
+            return gains_of(point.model, setting)
+        if setting.keys() != {"shares"}:
+            raise InputError('gains= takes True, the bins, or {"shares": [0.01, 0.05]}.')
+        return gains_of(point.model, shares=setting["shares"])
 
     def json(self) -> Mapping[str, Any]:
         return {"gains": self.values.bands, "gains_top": self.values.top}

@@ -10,7 +10,7 @@ from rarescore.analysis.model import Model
 from rarescore.measures.ranking import HEADLINE
 from rarescore.report.report import Section
 from rarescore.report.tables import Table
-from rarescore.report.writer import Writer
+from rarescore.report.writer import SUMMARY_ROWS, Writer
 from rarescore.uncertainty.interval import Interval
 
 
@@ -28,6 +28,8 @@ class HeadlineSection(Section):
 
     def tables(self, write: Writer) -> Iterator[Table]:
         shown = {name: self.model.interval(name) for name in write.field.headline or HEADLINE}
+        if write.most_rows == SUMMARY_ROWS:  # to fit one screen; average precision says the same
+            shown.pop("pr_auc", None)
         rows = zip(write.explained(shown), map(self.model.chance, shown), strict=True)
         records = [{**row, "chance": chance} for row, chance in rows]
         yield write.table("figures", records, "figure value chance meaning", is_cards=True)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -32,6 +32,9 @@ class PointsSection(Section):
     def metrics(self) -> Mapping[str, Any]:
         return _values(self.points[0])
 
+    def lead(self, write: Writer) -> str:
+        return _lead(write, self.points)
+
     def plots(self) -> Sequence[Plot]:
         return self.cost_plots
 
@@ -43,7 +46,7 @@ class PointsSection(Section):
         lead = self.points[0].point
         yield from _periods(write, self.points[0])
         yield _every_rate(write, points)
-        note = write("note.at_point", point=names[0])
+        note = write("note.at_point", goal=goal_of(lead))
         if write.field.used(["f1"]):
             yield class_table(write, lead.class_report(), lead.model, note, is_detail=True)
 
@@ -92,11 +95,17 @@ class ModelPointsSection(Section):
     points: Mapping[Any, PointSummary]
     is_asked_for: bool
 
+    def lead(self, write: Writer) -> str:
+        return _lead(write, self.points.values())
+
     def tables(self, write: Writer) -> Iterator[Table]:
         points = list(self.points.values())
-        note = write("note.at_point", point=_rule(write, points[0]))
-        for table in point_tables(write, points, list(self.points)):
-            headings, notes = [write("column.model"), *table.headings[1:]], [note, *table.notes]
+        note = write("note.each_at_point", goal=goal_of(points[0].point))
+        for place, table in enumerate(point_tables(write, points, list(self.points))):
+            # A summary's tables follow one another, but a workbook has a sheet for each.
+            is_said = place and write.most_rows is not None
+            headings = [write("column.model"), *table.headings[1:]]
+            notes = table.notes if is_said else [note, *table.notes]
             yield replace(table, headings=headings, notes=notes, is_detail=not self.is_asked_for)
 
     def paper(self, write: Writer) -> Iterator[str]:
@@ -119,7 +128,9 @@ def point_tables(
         if validation:
             aside = Cell(write("column.out_of_sample"), "aside")
             with_asides.append({**_out_of_sample(summary.point), "point": aside})
-    counts = write.table("counts", rows, "point threshold tp fp fn tn", write("note.counts"))
+    has_range = any(row["threshold"].limits_text for row in rows)
+    notes = [write("note.threshold_range")] * has_range
+    counts = write.table("counts", rows, "point threshold tp fp fn tn", *notes)
     direction, *others = {summary.point.model.direction for summary in points}
     yield counts if others else write.signed(counts, direction)
     yield write.table("rates", with_asides, " ".join(["point", *write.field.rates]))
@@ -128,9 +139,17 @@ def point_tables(
         yield write.table("costs", rows, columns, write("note.prices", prices=prices(costs)))
 
 
+def _is_chosen(point: OperatingPoint) -> bool:
+    return point.choice.rule not in ("threshold", "default")
+
+
+def _lead(write: Writer, points: Iterable[PointSummary]) -> str:
+    is_chosen = any(_is_chosen(summary.point) for summary in points)
+    return write("lead.points" if is_chosen else "lead.given_points")
+
+
 def _paper(write: Writer, point: OperatingPoint) -> Iterator[str]:
-    is_chosen = point.choice.rule not in ("threshold", "default")
-    yield write("paper.chosen", goal=goal_of(point)) if is_chosen else write("paper.given")
+    yield write("paper.chosen", goal=goal_of(point)) if _is_chosen(point) else write("paper.given")
     yield from rate_methods(write)
     if point.validation:
         yield write("paper.optimism")

@@ -67,7 +67,7 @@ class SamplesSection(OptionalSection):
     @staticmethod
     def analyse(point: OperatingPoint, setting: Any) -> Plan[Any]:
         name, parts, bins = setting[0], setting[1]["by"], setting[1].get("gains")
-        bins = None if isinstance(bins, bool) else bins
+        bins = None if isinstance(bins, bool | Mapping) else bins  # shares differ by segment
         if parts is None or not 1 < len(parts.samples) <= samples.MOST_SAMPLES:
             raise InputError(
                 f"{option('reference')} names one segment to hold the others against. Give "

@@ -32,7 +32,8 @@ def record_of(each: Slice, text: Any) -> dict[str, Any]:
 
 def slices_outline(slices: Slices) -> Outline:
     own, paths = SlicesSection(slices), slices.model.provenance.paths
-    sections = [SourceSection.of(slices.model, slices.findings), own]
+    source = SourceSection.of(slices.model, slices.findings)
+    sections = [replace(source, explains=("flagging",) if slices.point else ()), own]
     report = Report("slices", slices.verdict(), sections, sections, paths, [[own.plot()]])
     return Outline(lambda scope: report, {"slices": own.plot}, paths)
 

@@ -22,12 +22,16 @@ _COUNTS = ("n_rows", "n_reference", "n_current", "n_dropped")
 
 @dataclass(frozen=True)
 class SourceSection(Section):
-    """`names` are those of the files and columns, and `values` the rest, by JSON key."""
+    """`names` are those of the files and columns, and `values` the rest, by JSON key.
+
+    It `explains` the general methods that its report uses.
+    """
 
     names: Mapping[str, Any]
     values: Mapping[str, Any]
     own_findings: tuple[Finding, ...] = ()
     design: tuple[str, ...] = ()
+    explains: tuple[str, ...] = ("flagging", "figures")
 
     @classmethod
     def of(cls, model: Model, findings: tuple[Finding, ...] = (), **names: Any) -> SourceSection:
@@ -112,9 +116,13 @@ class SourceSection(Section):
 
     def methods(self, write: Writer) -> Iterator[str]:
         if "direction" in self.values:
-            yield from (write("method.flagging"), write("method.figures"))
-        if "weight" in self.design or self.values.get("stated_prevalence"):
-            yield write("method.weights")
+            yield from (write(f"method.{topic}") for topic in self.explains)
+
+    def omissions(self, write: Writer) -> Iterator[str]:
+        if self.values.get("stated_prevalence"):
+            yield write("note.at_prevalence")
+        elif "weight" in self.design:
+            yield write("note.weighted")
 
 
 def selection(*origins: Provenance) -> dict[str, Any]:

@@ -59,7 +59,7 @@ class PsiSection(Section):
 
     def tables(self, write: Writer) -> Iterator[Table]:
         rows = write.explained(self.metrics())
-        yield write.table("figures", rows, "figure value meaning", is_cards=True)
+        yield write.table("psi", rows, "figure value meaning", is_cards=True)
 
     def methods(self, write: Writer) -> Iterator[str]:
         yield write("method.psi")
