@@ -30,7 +30,7 @@ def test_an_evaluation_is_one_screen_with_its_exact_thresholds(made):
     assert len(text.splitlines()) <= 42
     assert text.isascii()
     assert 'Positive: "1"' in text
-    assert "Rows dropped: 0" in text
+    assert "Rows dropped" not in text
     for point in document["operating_points"]:
         assert f" {point['threshold_text']} " in text
 
@@ -103,7 +103,7 @@ def test_a_comparison_shows_each_model_at_a_rule_only_if_one_is_given(made):
     comparison = made("comparison")
     assert "Caught" not in repr(comparison)
     text = summary_text(summary(comparison, max_flagged=100, cost_fp=1, cost_fn=20))
-    assert "At the operating point: Budget." in text
+    assert "Each model is at the threshold for a budget of" in text
     assert "Saving" in text
 
 

@@ -115,7 +115,7 @@ def test_a_lasting_fall_leads_the_verdict_and_stays_on():
     first = seen.alarms.to_dicts()[0]
     assert (first["period"], first["signal"], first["active"]) == (monday(14), "roc_auc", True)
     assert (first["value"], first["expected"]) == pytest.approx((0.64, 0.9), abs=0.07)
-    assert seen.verdict.startswith("ROC AUC fell from 0.")
+    assert seen.verdict.startswith("ROC AUC fell from the reference's 0.")
     assert (seen.table().alarms > 0).tolist() == [False] * 6 + [True] * 10
 
 

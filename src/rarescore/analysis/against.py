@@ -89,7 +89,8 @@ def about_falls(tests: list[FallTest]) -> list[Finding]:
         extent = "whole" if clearest.pop(None, None) else "segments"
         values = _values(next(iter(clearest.values())))
         values |= {"segments": list(clearest), "n_segments": len(clearest), "extent": extent}
-        return [Finding("fallen", values, "many" if len(clearest) > _MOST_NAMED else "several")]
+        several = "many" if len(clearest) > _MOST_NAMED else "several"
+        return [Finding("fallen", values, several if len(clearest) > 1 else "segment_and_whole")]
     whole = "" if tests[-1].segment is None else "whole"
     return [
         Finding("fallen", _values(test), whole if test.segment is None else "segment")
