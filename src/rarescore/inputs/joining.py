@@ -35,15 +35,18 @@ def join(
     Args:
         scores: A path, `File` or frame.
         truth: Another. If it holds only the key, its rows are the positives, in a column "label".
-        on: The key's column or columns, or a dict from the scores' names to the truth's. None
-            pairs the rows by position.
+        on: The key's column or columns, or a dict from the scores' names to the truth's. None pairs
+            the rows by position.
         unmatched: What to do with a row that the other table lacks. "drop" leaves it out.
             "negative" takes such a score's label as negative, and leaves out such a label.
+
+    Returns:
+        A source to pass as `data=`. Nothing is read until then.
 
     Raises:
         InputError: On reading, keys are missing, repeated or unmatched, or the lengths differ.
 
-    Example:
+    Examples:
         >>> scored = {"id": [1, 2, 3, 4], "score": [0.1, 0.8, 0.3, 0.2]}
         >>> rs.evaluate("label", "score", data=join(scored, {"id": [2, 4]}, on="id")).roc_auc
         0.75

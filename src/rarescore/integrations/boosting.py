@@ -28,8 +28,12 @@ def lightgbm_metric(
     """A metric for `feval=` in `lightgbm.train`, or `eval_metric=` in `LGBMClassifier.fit`.
 
     Args:
-        name: The metric. It and its settings are those of `rarescore.scorer`.
+        name: The metric, as in `rarescore.scorer`.
         pos_label: The place of the class of concern among the sorted labels. Unset, it is 1.
+        max_fpr: For "partial_auc", where the area ends. Unset, it is 0.1.
+        min_precision: For "recall_at_precision", the precision to keep.
+        max_flagged: For "precision_at_budget", the rows to flag.
+        max_share: For "precision_at_budget", the share of rows to flag instead.
 
     Returns:
         A function that logs under the metric's name and any settings that are not the default.
@@ -38,8 +42,9 @@ def lightgbm_metric(
         InputError: The settings do not fit the metric or, during training, `pos_label` is unset
             and class 1 is the commoner.
 
-    >>> lightgbm_metric("ks")([0, 0, 0, 1], [0.1, 0.2, 0.3, 0.9])
-    ('ks', 1.0, True)
+    Examples:
+        >>> lightgbm_metric("ks")([0, 0, 0, 1], [0.1, 0.2, 0.3, 0.9])
+        ('ks', 1.0, True)
     """
     return _ForLightGBM(
         name,
@@ -63,8 +68,12 @@ def xgboost_metric(
     """A metric for `custom_metric=` in `xgboost.train`, or `eval_metric=` in `XGBClassifier`.
 
     Args:
-        name: The metric. It and its settings are those of `rarescore.scorer`.
+        name: The metric, as in `rarescore.scorer`.
         pos_label: The class of concern. Unset, it is 1.
+        max_fpr: For "partial_auc", where the area ends. Unset, it is 0.1.
+        min_precision: For "recall_at_precision", the precision to keep.
+        max_flagged: For "precision_at_budget", the rows to flag.
+        max_share: For "precision_at_budget", the share of rows to flag instead.
 
     Returns:
         A function that logs as `lightgbm_metric` does, after "auc_". XGBoost maximises only names
@@ -73,8 +82,9 @@ def xgboost_metric(
     Raises:
         InputError: As for `lightgbm_metric`.
 
-    >>> xgboost_metric("partial_auc", max_fpr=0.2).__name__
-    'auc_partial_auc_max_fpr_0.2'
+    Examples:
+        >>> xgboost_metric("partial_auc", max_fpr=0.2).__name__
+        'auc_partial_auc_max_fpr_0.2'
     """
     metric = _ForXGBoost(
         name,

@@ -65,8 +65,8 @@ def evaluate_classifier(
     """Evaluate a fitted classifier on X or, with `cv`, its out-of-fold predictions.
 
     Each fold's scores are moved to one level and spread before they are pooled. A row that is
-    tested several times counts once, and rows that are never tested are reported as left out.
-    The keywords from `data` on are those of `evaluate`, and do not affect the fits.
+    tested several times counts once, and rows that are never tested are reported as left out. The
+    keywords from `data` on are those of `evaluate`, and do not affect the fits.
 
     Args:
         estimator: A classifier with `predict_proba` or `decision_function`.
@@ -75,6 +75,16 @@ def evaluate_classifier(
         cv: A number of folds, any scikit-learn splitter, or pairs of training and test rows.
         groups: What rows share that must stay in one fold. It is also the default `cluster`.
         n_jobs: How many folds to fit at once.
+        data: The table in which columns are named, as in `evaluate`.
+        pos_label: The class of concern, as in `evaluate`.
+        neg_label: The other class.
+        other_labels: What a third label is: an "error", "negative", or a row to "drop".
+        direction: "lower" if low scores point to the positive class.
+        count: How many identical rows each row stands for.
+        sample_weight: How many rows of the population each row stands for.
+        prevalence: The positives' share of the population, if the negatives were sampled.
+        cluster: What rows that are not independent share, such as a customer.
+        missing: "drop" to leave out rows with a missing value instead of raising.
 
     Returns:
         An `Evaluation` of the positive class's column, or a `Multiclass` for more than two classes.
@@ -83,10 +93,11 @@ def evaluate_classifier(
         InputError: The classifier gives no score for each class, a fold tests rows or groups
             that it was trained on, or `evaluate` refuses the rows.
 
-    >>> from sklearn.linear_model import LogisticRegression
-    >>> X, y = [[1], [2], [3], [4]], [0, 0, 0, 1]
-    >>> evaluate_classifier(LogisticRegression().fit(X, y), X, y).roc_auc
-    1.0
+    Examples:
+        >>> from sklearn.linear_model import LogisticRegression
+        >>> X, y = [[1], [2], [3], [4]], [0, 0, 0, 1]
+        >>> evaluate_classifier(LogisticRegression().fit(X, y), X, y).roc_auc
+        1.0
     """
     method = _response(estimator)
     if method is None or (cv is None and not hasattr(estimator, "classes_")):
@@ -176,10 +187,15 @@ def compare_classifiers(
         y: The true labels, of two classes.
         cv: A number of folds, any scikit-learn splitter, or pairs of training and test rows.
         groups: What rows share that must stay in one fold. It is also the default `cluster`.
-        metric: The figure that orders the classifiers and alone decides the verdict. Unset,
-            average precision orders them and all three figures are tested.
+        metric: The figure that orders the classifiers and alone decides the verdict. Unset, average
+            precision orders them and all three figures are tested.
         baseline: The classifier to test the others against. Unset, all pairs are tested.
         n_jobs: How many fits to run at once.
+        pos_label: The class of concern, as in `evaluate`.
+        neg_label: The other class.
+        sample_weight: How many rows of the population each row stands for.
+        prevalence: The positives' share of the population, if the negatives were sampled.
+        cluster: What rows that are not independent share, such as a customer.
 
     Returns:
         The figures by fold, their means, and tests that allow for the folds' overlap.
@@ -188,7 +204,7 @@ def compare_classifiers(
         InputError: There are not 2 to 100 classifiers with scores, or not two classes; a fold
             tests rows or groups that it was trained on; or under two folds hold both classes.
 
-    Example:
+    Examples:
         >>> from sklearn.dummy import DummyClassifier
         >>> from sklearn.linear_model import LogisticRegression
         >>> X, y = [[n] for n in range(40)], [0] * 30 + [1] * 10

@@ -48,10 +48,11 @@ def scorer(
     Raises:
         InputError: The settings do not fit the metric.
 
-    >>> from sklearn.linear_model import LogisticRegression
-    >>> X, y = [[1], [2], [3], [4]], ["good", "good", "good", "bad"]
-    >>> scorer("ks", pos_label="bad")(LogisticRegression().fit(X, y), X, y)
-    1.0
+    Examples:
+        >>> from sklearn.linear_model import LogisticRegression
+        >>> X, y = [[1], [2], [3], [4]], ["good", "good", "good", "bad"]
+        >>> scorer("ks", pos_label="bad")(LogisticRegression().fit(X, y), X, y)
+        1.0
     """
     from sklearn import config_context
     from sklearn.metrics import make_scorer

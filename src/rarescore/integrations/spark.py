@@ -33,8 +33,9 @@ class RareEventEvaluator(
     Raises:
         InputError: There is no such metric.
 
-    >>> RareEventEvaluator(metricName="ks").setLabelCol("fraud").getLabelCol()
-    'fraud'
+    Examples:
+        >>> RareEventEvaluator(metricName="ks").setLabelCol("fraud").getLabelCol()
+        'fraud'
     """
 
     def __init__(

@@ -40,7 +40,7 @@ def roc_curve(
     Raises:
         InputError: A value is missing, a class is absent, or the positive class is in doubt.
 
-    Example:
+    Examples:
         >>> fpr, tpr, thresholds = roc_curve([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8])
         >>> fpr.tolist(), tpr.tolist()
         ([0.0, 0.0, 0.5, 0.5, 1.0], [0.0, 0.5, 0.5, 1.0, 1.0])
@@ -79,7 +79,7 @@ def precision_recall_curve(
     Raises:
         InputError: A value is missing, a class is absent, or the positive class is in doubt.
 
-    Example:
+    Examples:
         >>> precision, recall, thresholds = precision_recall_curve([0, 1, 1], [0.4, 0.35, 0.8])
         >>> precision.round(2).tolist(), recall.tolist()
         ([0.67, 0.5, 1.0, 1.0], [1.0, 0.5, 0.5, 0.0])

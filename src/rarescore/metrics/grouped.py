@@ -51,7 +51,7 @@ def grouped_roc_auc_score(
         InputError: A value is missing, no group has both classes, or the positive class is in
             doubt.
 
-    Example:
+    Examples:
         >>> users = ["ann", "ann", "ann", "bo", "bo", "cy"]
         >>> grouped_roc_auc_score([1, 0, 0, 1, 0, 0], [0.9, 0.4, 0.1, 0.2, 0.3, 0.8], users)
         0.6

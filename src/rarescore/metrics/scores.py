@@ -54,7 +54,7 @@ def roc_auc_score(
     Raises:
         InputError: A value is missing, a class is absent, or the positive class is in doubt.
 
-    Example:
+    Examples:
         >>> roc_auc_score([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8])
         0.75
     """
@@ -117,9 +117,19 @@ def average_precision_score(
     pos_label: Hashable = None,
     sample_weight: ArrayLike | None = None,
 ) -> Any:
-    """The step-wise area under the precision-recall curve. The rest is as in `roc_auc_score`.
+    """The step-wise area under the precision-recall curve.
 
-    Example:
+    Args:
+        y_true: Each row's true class, or a 0/1 column for each label.
+        y_score: Each row's score, or a column for each class or label.
+        average: How the areas of several columns are joined; None keeps them apart.
+        pos_label: The class of concern, as in `evaluate`.
+        sample_weight: How many rows of the population each row stands for.
+
+    Returns:
+        A number or, where `average` is None, an array.
+
+    Examples:
         >>> round(average_precision_score([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8]), 4)
         0.8333
     """
@@ -138,9 +148,18 @@ def ks_score(
     pos_label: Hashable = None,
     sample_weight: ArrayLike | None = None,
 ) -> float:
-    """The widest gap between TPR and FPR. The rest is as in `roc_auc_score`.
+    """The widest gap between TPR and FPR.
 
-    Example:
+    Args:
+        y_true: Each row's true class.
+        y_score: Each row's score.
+        pos_label: The class of concern, as in `evaluate`.
+        sample_weight: How many rows of the population each row stands for.
+
+    Returns:
+        The gap, from 0 to 1, whichever rate is ahead.
+
+    Examples:
         >>> ks_score([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8])
         0.5
     """
@@ -155,9 +174,19 @@ def recall_at_precision_score(
     pos_label: Hashable = None,
     sample_weight: ArrayLike | None = None,
 ) -> float:
-    """The best recall with `min_precision`, or 0. The rest is as in `roc_auc_score`.
+    """The best recall of any threshold that has a stated precision.
 
-    Example:
+    Args:
+        y_true: Each row's true class.
+        y_score: Each row's score.
+        min_precision: The precision to keep.
+        pos_label: The class of concern, as in `evaluate`.
+        sample_weight: How many rows of the population each row stands for.
+
+    Returns:
+        The recall, or 0 where no threshold has that precision, so that a search can rank on it.
+
+    Examples:
         >>> recall_at_precision_score([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8], min_precision=0.9)
         0.5
     """
@@ -175,12 +204,20 @@ def precision_at_budget_score(
     pos_label: Hashable = None,
     sample_weight: ArrayLike | None = None,
 ) -> float:
-    """Precision at the loosest threshold within a budget of rows, or of a share of them.
+    """Precision at the loosest threshold within a budget.
 
-    Where the top ties alone exceed the budget nothing is found, and the score is 0. The rest is
-    as in `roc_auc_score`.
+    Args:
+        y_true: Each row's true class.
+        y_score: Each row's score.
+        max_flagged: The budget, in rows.
+        max_share: In its place, the budget as a share of the rows.
+        pos_label: The class of concern, as in `evaluate`.
+        sample_weight: How many rows of the population each row stands for.
 
-    Example:
+    Returns:
+        The precision, or 0 where the top ties alone exceed the budget.
+
+    Examples:
         >>> precision_at_budget_score([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8], max_flagged=2)
         0.5
     """

@@ -29,7 +29,7 @@ class Accumulator:
     Raises:
         InputError: Either is not one label, or they are the same.
 
-    Example:
+    Examples:
         >>> acc = Accumulator(ignore_label=255)
         >>> acc.update([0, 0, 255], [0.1, 0.4, 0.9])
         >>> acc.update([1, 1], [0.35, 0.8])
@@ -59,6 +59,12 @@ class Accumulator:
         Raises:
             InputError: The shapes differ, a value is missing, or there is a third label. Nothing
                 of the batch is then added.
+
+        Examples:
+            >>> acc = Accumulator()
+            >>> acc.update([[0, 1], [0, 0]], [[0.2, 0.9], [0.1, 0.4]])
+            >>> acc
+            <Accumulator of 4 rows>
         """
         self.rows.add(mini_batch(y_true, y_score, sample_weight, self.ignore_label))
 
@@ -73,6 +79,13 @@ class Accumulator:
 
         Raises:
             InputError: The two differ in their labels, or only one has clusters.
+
+        Examples:
+            >>> one, other = Accumulator(), Accumulator()
+            >>> one.update([0, 0], [0.1, 0.4])
+            >>> other.update([1, 1], [0.35, 0.8])
+            >>> one.merge(other).evaluate().roc_auc
+            0.75
         """
         if not isinstance(other, Accumulator) or other is self:
             raise InputError("merge takes one other Accumulator. For a list, call it with each.")
@@ -87,7 +100,15 @@ class Accumulator:
         return self
 
     def reset(self) -> None:
-        """Forget every batch. Evaluations made earlier keep theirs."""
+        """Forget every batch. Evaluations made earlier keep theirs.
+
+        Examples:
+            >>> acc = Accumulator()
+            >>> acc.update([0, 1], [0.1, 0.8])
+            >>> acc.reset()
+            >>> acc
+            <Accumulator of 0 rows>
+        """
         self.rows = Accumulation(self.pos_label)
 
     def evaluate(self) -> Evaluation:
@@ -98,6 +119,12 @@ class Accumulator:
 
         Raises:
             InputError: The batches so far lack a class, or their labels are one-hot.
+
+        Examples:
+            >>> acc = Accumulator()
+            >>> acc.update([0, 1, 0], [0.1, 0.8, 0.9])
+            >>> acc.evaluate().average_precision
+            0.5
         """
         sample, provenance = self.rows.snapshot()
         tally_frugally(sample)

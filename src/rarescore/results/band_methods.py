@@ -24,10 +24,14 @@ class BandMethods(Result[Model]):
             bins: A number of equal bands, or the thresholds that close the bands.
             shares: In place of `bins`, the shares of the rows at which the bands close.
 
+        Returns:
+            Each `band`'s `rows`, `positives`, `rate`, `capture`, `lift` and `ks`, and whether it is
+            a `rank_break`.
+
         Raises:
             InputError: Both are given, or a share is not over 0 and up to 1.
 
-        Example:
+        Examples:
             >>> ev.gains(shares=[0.2, 0.6])["positives"].tolist()
             [1, 1, 0]
         """
@@ -54,7 +58,7 @@ class BandMethods(Result[Model]):
         Raises:
             InputError: Both are given, or an approval rate is not over 0 and up to 1.
 
-        Example:
+        Examples:
             >>> ev.strategy(approval=[0.8])["bad_rate"].tolist()
             [0.25, 0.4]
         """

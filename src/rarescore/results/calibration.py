@@ -39,6 +39,11 @@ class Calibration(Result[Calibrated]):
 
     The fitted values are NaN where no finite fit exists, as when the classes separate perfectly.
     `brier` is `miscalibration - discrimination + uncertainty`.
+
+    Examples:
+        >>> cal = ev.calibration()
+        >>> round(cal.oe_ratio, 2)
+        1.08
     """
 
     brier: float = _value("brier", "The mean squared error of the probabilities.")
@@ -58,7 +63,7 @@ class Calibration(Result[Calibrated]):
         Each has `score_min`, `score_max`, `rows`, `positives` and the rate `observed`.
         `observed_low` and `observed_high` are a pointwise 95% band for the true rate at a score.
 
-        Example:
+        Examples:
             >>> ev.calibration().curve["observed"].tolist()
             [0.0, 0.5, 1.0]
         """
@@ -85,7 +90,19 @@ class Calibration(Result[Calibrated]):
         *,
         level: float = 0.95,
     ) -> Interval:
-        """The interval of one of the six metrics, at confidence `level`."""
+        """The interval of a calibration metric.
+
+        Args:
+            figure: The metric's name.
+            level: The confidence of the interval.
+
+        Returns:
+            The estimate and its limits.
+
+        Examples:
+            >>> cal.interval("oe_ratio").low < 1
+            True
+        """
         return self.analysis.interval(figure, level)
 
     def correct(self, scores: ArrayLike) -> Any:
@@ -103,8 +120,7 @@ class Calibration(Result[Calibrated]):
         Raises:
             InputError: A score is missing or no probability, or no rising fit exists.
 
-        Example:
-            >>> import rarescore as rs
+        Examples:
             >>> held_out = rs.evaluate([1] + [0] * 9 + [1, 0], [0.5] * 10 + [0.9] * 2)
             >>> held_out.calibration().correct([0.5, 0.9]).round(3).tolist()
             [0.1, 0.5]
@@ -137,7 +153,7 @@ def correct_probabilities(scores: ArrayLike, *, trained_at: float, prevalence: f
     Raises:
         InputError: A score is missing or no probability, or a share is not between 0 and 1.
 
-    Example:
+    Examples:
         >>> correct_probabilities([0.5, 0.9, 1], trained_at=0.5, prevalence=0.1).round(3).tolist()
         [0.1, 0.5, 1.0]
     """

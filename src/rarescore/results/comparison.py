@@ -62,19 +62,29 @@ def compare(
     missing: Missing = "error",
     **rule: Unpack[Rule],
 ) -> Comparison:
-    """Evaluate two or more models on the same rows. Other keywords are those of `evaluate`.
+    """Evaluate two or more models on the same rows.
 
     Args:
+        y_true: Each row's true class.
         y_scores: Each model's scores by name or, with `data`, a list of columns.
-        metric: The primary metric, which orders the models and alone decides the verdict.
-            Unset, they are tested on ROC AUC, average precision and K-S.
+        data: The table in which columns are named, as in `evaluate`.
+        metric: The primary metric, which orders the models and alone decides the verdict. Unset,
+            they are tested on ROC AUC, average precision and K-S.
         baseline: The model to beat. Each other one is then tested against it alone.
         method: "delong" or "bootstrap" in place of the default test, for the metrics that it fits.
         threshold: One for all the models, or a dict by name. It adds "recall" and "specificity".
         margin: Of non-inferiority: on the primary metric, else on those two, or a dict by metric.
             Each model is held to the baseline or, without one, the first to each of the others.
         approval: The approval rate at which to give the swap sets of those same pairs.
-        direction, order: One for all the models, or a dict for those that it names.
+        pos_label: The class of concern, as in `evaluate`.
+        neg_label: The other class.
+        other_labels: What a third label is: an "error", "negative", or a row to "drop".
+        direction: One for all the models, or a dict for those that it names.
+        order: For grades: one list for all the models, or a dict for those that it names.
+        sample_weight: How many rows of the population each row stands for.
+        prevalence: The positives' share of the population, if the negatives were sampled.
+        cluster: What rows that are not independent share, such as a customer.
+        count: How many identical rows each row stands for.
         missing: Under "drop", a row that any model lacks is dropped for all.
         **rule: As in `Evaluation.choose`. A budget adds "recall", and costs add "cost".
 
@@ -85,7 +95,7 @@ def compare(
         InputError: There are not 2 to 100 models, the baseline is not one of them, the method
             or rule does not fit the metric, or as in `evaluate`.
 
-    Example:
+    Examples:
         >>> models = compare([0, 1, 0, 1], {"old": [1, 2, 3, 4], "new": [1, 3, 2, 4]})
         >>> models.test("new", "old").difference
         0.25
@@ -111,7 +121,13 @@ def compare(
 
 
 class Comparison(ResultByName[Rivals, Evaluation]):
-    """Evaluations by model name, and paired tests between them."""
+    """Evaluations by model name, and paired tests between them, from `compare`.
+
+    Examples:
+        >>> models = rs.compare([0, 1, 0, 1], {"old": [1, 2, 3, 4], "new": [1, 3, 2, 4]})
+        >>> models["old"].roc_auc
+        0.75
+    """
 
     @property
     def verdict(self) -> str:
@@ -124,7 +140,15 @@ class Comparison(ResultByName[Rivals, Evaluation]):
         return worded(self.analysis.findings)
 
     def table(self) -> Table:
-        """The models with their metrics and intervals, best first."""
+        """The models with their metrics and intervals, best first.
+
+        Returns:
+            `rank`, `model`, and `roc_auc`, `average_precision` and `ks` with their limits.
+
+        Examples:
+            >>> models.table()["model"].tolist()
+            ['new', 'old']
+        """
         return Table.of_rows(self.analysis.rows)
 
     def test(
@@ -144,12 +168,17 @@ class Comparison(ResultByName[Rivals, Evaluation]):
         """The paired difference, first minus second, without correction for other tests.
 
         Args:
+            first: A model's name.
+            second: The name of the model that it is held against.
             metric: By default the primary one, or else ROC AUC.
-            threshold: For "recall" and "specificity": one for both models, or a dict by name.
-                A yes/no test needs none. The test is McNemar's, and the interval Tango's.
-            margin: How much worse the first may be. `p_value` is then one-sided, and
-                `non_inferior` says whether the interval lies above `-margin`.
-            method, level, resamples, seed: As in `Evaluation.interval`.
+            method: "delong" or "bootstrap" in place of the default test, to match another tool.
+            threshold: For "recall" and "specificity": one for both models, or a dict by name. A
+                yes/no test needs none. The test is McNemar's, and the interval Tango's.
+            margin: How much worse the first may be. `p_value` is then one-sided, and `non_inferior`
+                says whether the interval lies above `-margin`.
+            level: The confidence of the interval.
+            resamples: How many the bootstrap draws.
+            seed: The seed of the bootstrap.
             **rule: As in `Evaluation.choose`: a budget for "recall", and costs for "cost".
 
         Returns:
@@ -158,7 +187,7 @@ class Comparison(ResultByName[Rivals, Evaluation]):
         Raises:
             InputError: A model is unknown, or the method or rule does not fit the metric.
 
-        Example:
+        Examples:
             >>> models = compare([1, 1, 1, 0], {"a": [0.9, 0.8, 0.6, 0.1], "b": [5, 4, 2, 1]})
             >>> found = models.test("a", "b", "recall", threshold={"a": 0.5, "b": 3}, margin=0.05)
             >>> round(found.difference, 3), found.non_inferior
@@ -185,8 +214,20 @@ class Comparison(ResultByName[Rivals, Evaluation]):
         """The tests behind the verdict, with Holm's correction.
 
         They are of every pair, or of each model against the baseline, on the primary metric.
-        Without one they are on ROC AUC, average precision and K-S. A `threshold` then adds recall
-        and specificity, and a budget or costs, as in `Evaluation.choose`, add recall or cost.
+        Without one they are on ROC AUC, average precision and K-S.
+
+        Args:
+            threshold: One for all the models, or a dict by name. It adds recall and specificity.
+            **rule: As in `Evaluation.choose`. A budget adds recall, and costs add cost.
+
+        Returns:
+            A row for each test: `first`, `second`, `metric`, `difference`, `low`, `high`,
+            `p_value`, `p_adjusted` and the `better` model, which is None where the data cannot
+            tell.
+
+        Examples:
+            >>> models.tests()["metric"].tolist()
+            ['roc_auc', 'average_precision', 'ks']
         """
         return Table.of_rows(self.analysis.under(threshold, **rule).tests)
 
@@ -194,8 +235,10 @@ class Comparison(ResultByName[Rivals, Evaluation]):
         """Who is approved if the first model replaces the second, at one approval rate.
 
         Args:
-            approval: The share of the rows that each model approves, safest first. Tied scores
-                are never split, so a model may have to approve more.
+            first: The new model's name.
+            second: The name of the model that it would replace.
+            approval: The share of the rows that each model approves, safest first. Tied scores are
+                never split, so a model may have to approve more.
 
         Returns:
             The four groups with their bad rates, and a test between the two that change sides.
@@ -203,7 +246,7 @@ class Comparison(ResultByName[Rivals, Evaluation]):
         Raises:
             InputError: A model is unknown, or `approval` is not between 0 and 1.
 
-        Example:
+        Examples:
             >>> models = compare([0, 1, 0, 1], {"old": [1, 2, 3, 4], "new": [1, 3, 2, 4]})
             >>> models.swap_set("new", "old", approval=0.5).table()["positives"].tolist()
             [0, 0, 1, 1]

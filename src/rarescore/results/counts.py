@@ -35,12 +35,20 @@ def from_counts(
     cluster: Column | None = None,
     missing: Missing = "error",
 ) -> Evaluation:
-    """Evaluate a table of counts by score. Other keywords are those of `evaluate`.
+    """Evaluate a table of counts by score.
 
     Args:
         y_score: Each row's score. A score may be on several rows, such as one for each country.
         positives: How many positives have that score.
-        negatives, count: One of the two: how many negatives have it, or how many rows in all.
+        negatives: How many negatives have it. Give this or `count`.
+        count: How many rows have it in all.
+        data: The table in which columns are named, as in `evaluate`.
+        direction: "lower" if low scores point to the positive class.
+        order: For scores that are grades, all of them, lowest score first.
+        sample_weight: How many rows of the population each row stands for.
+        prevalence: The positives' share of the population, if the negatives were sampled.
+        cluster: What rows that are not independent share, such as a customer.
+        missing: "drop" to leave out rows with a missing value instead of raising.
 
     Returns:
         The evaluation of the rows that were counted, with the labels 1 and 0. Segments and costs
@@ -50,7 +58,7 @@ def from_counts(
         InputError: A count is negative or not whole, the positives exceed their count, or as in
             `evaluate`.
 
-    Example:
+    Examples:
         >>> from_counts([0.01, 0.2], positives=[1, 9], count=[81, 29]).roc_auc
         0.85
     """
@@ -65,8 +73,10 @@ def from_confusion(*, tp: int, fp: int, fn: int, tn: int, prevalence: float | No
     """The rates of a bare confusion matrix, with their intervals.
 
     Args:
-        tp, fp, fn, tn: The positives flagged, negatives flagged, positives missed and negatives
-            left alone.
+        tp: The positives flagged.
+        fp: The negatives flagged.
+        fn: The positives missed.
+        tn: The negatives left alone.
         prevalence: The positives' share of the population, if the classes were sampled apart.
 
     Returns:
@@ -75,7 +85,7 @@ def from_confusion(*, tp: int, fp: int, fn: int, tn: int, prevalence: float | No
     Raises:
         InputError: A cell is negative or not whole, or a class is absent.
 
-    Example:
+    Examples:
         >>> round(from_confusion(tp=17, fp=1, fn=81, tn=900).precision, 3)
         0.944
     """

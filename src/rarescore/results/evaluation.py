@@ -79,7 +79,7 @@ def evaluate(
     Raises:
         InputError: A value is missing, a class is absent, or the positive class is in doubt.
 
-    Example:
+    Examples:
         >>> ev = evaluate([0, 0, 1, 0, 1], [0.1, 0.4, 0.35, 0.2, 0.8])
         >>> round(ev.roc_auc, 3)
         0.833
@@ -97,7 +97,15 @@ def _fact(place: str, doc: str) -> Any:
 
 
 class Evaluation(RankingMethods, SliceMethods, BandMethods):
-    """One model on one set of rows. Its metrics are exact, and worked out when first asked for."""
+    """One model on one set of rows. Its metrics are exact, and worked out when first asked for.
+
+    The examples of its methods, and of the results that they return, go on from this one.
+
+    Examples:
+        >>> ev = rs.evaluate([0, 0, 1, 0, 1], [0.1, 0.4, 0.35, 0.2, 0.8])
+        >>> ev.n_positive, round(ev.average_precision, 3)
+        (2, 0.833)
+    """
 
     n_positive: int = _fact("sample.n_positive", "The positive rows.")
     n_negative: int = _fact("sample.n_negative", "The negative rows.")
@@ -114,7 +122,18 @@ class Evaluation(RankingMethods, SliceMethods, BandMethods):
         return worded(run(about_model(self.analysis)))
 
     def with_prevalence(self, prevalence: float | None) -> Evaluation:
-        """The same model where the positives are this share of the rows; None undoes it."""
+        """The same model in a population with another share of positives.
+
+        Args:
+            prevalence: That share, or None for the rows as they were given.
+
+        Returns:
+            Another evaluation. ROC AUC, K-S and recall stay, and precision and costs move.
+
+        Examples:
+            >>> round(ev.with_prevalence(0.01).average_precision, 3)
+            0.515
+        """
         return Evaluation(Model.of(self.analysis.sample, self.analysis.provenance, prevalence))
 
     def calibration(self, bins: Bins | None = None, *, grade: Column | None = None) -> Calibration:
@@ -133,7 +152,7 @@ class Evaluation(RankingMethods, SliceMethods, BandMethods):
             InputError: The scores are not probabilities of the positive class, or there are over
                 1,000 grades.
 
-        Example:
+        Examples:
             >>> round(ev.calibration().brier, 4)
             0.1345
         """
@@ -142,8 +161,20 @@ class Evaluation(RankingMethods, SliceMethods, BandMethods):
     def net_benefit(self, thresholds: Sequence[float] | None = None) -> Table:
         """Acting on the model at each risk threshold, beside treating everyone and no one.
 
+        Args:
+            thresholds: The risks from which one would act, between 0 and 1. By default, a range of
+                them.
+
+        Returns:
+            `threshold`, `model` with its limits, `treat_all` and `treat_none`. Net benefit is the
+            true positives less the false ones at the threshold's odds, for each row.
+
         Raises:
             InputError: The scores are not probabilities of the positive class.
+
+        Examples:
+            >>> ev.net_benefit([0.5])["model"].tolist()
+            [0.2]
         """
         return Table.of_rows(run(net_benefits(self.analysis, thresholds)))
 
@@ -165,10 +196,13 @@ class Evaluation(RankingMethods, SliceMethods, BandMethods):
             per: For columns of dates: the period.
             threshold: Where every segment's rates are given; by default the whole's K-S point.
 
+        Returns:
+            Each segment's evaluation by name, with a table of them all and tests between them.
+
         Raises:
             InputError: There are over 20,000 segments, or the data has changed since.
 
-        Example:
+        Examples:
             >>> ev.by(["a", "b", "b", "a", "a"])["a"].roc_auc
             1.0
         """

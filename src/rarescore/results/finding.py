@@ -9,7 +9,17 @@ from rarescore.report.language import Words
 
 
 class Finding(statements.Finding):
-    """Something that a reader should know. `code` and `values` are stable, for programs."""
+    """Something that a reader should know. `code` and `values` are stable, for programs.
+
+    Attributes:
+        code: Its name, such as "reversed". The manual's page on findings explains each.
+        values: The figures behind it, by name.
+
+    Examples:
+        >>> backwards = rs.evaluate([1, 1, 0, 0], [0.1, 0.2, 0.8, 0.9]).findings[0]
+        >>> backwards.code, backwards.values["flipped_auc"]
+        ('reversed', 1.0)
+    """
 
     @property
     def message(self) -> str:

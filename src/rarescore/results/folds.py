@@ -22,6 +22,15 @@ class FoldComparison(ResultByName[FoldRivals, Evaluation]):
     """Classifiers' figures on the same folds, and tests between them.
 
     By name, it gives each one's pooled out-of-fold `Evaluation`, for thresholds and calibration.
+
+    Examples:
+        >>> from sklearn.dummy import DummyClassifier
+        >>> from sklearn.linear_model import LogisticRegression
+        >>> X, y = [[n] for n in range(40)], [0] * 30 + [1] * 10
+        >>> models = {"guess": DummyClassifier(), "line": LogisticRegression()}
+        >>> found = rs.compare_classifiers(models, X, y, cv=2)
+        >>> list(found)
+        ['guess', 'line']
     """
 
     @property
@@ -30,11 +39,27 @@ class FoldComparison(ResultByName[FoldRivals, Evaluation]):
         return worded(self.analysis.findings)
 
     def table(self) -> Table:
-        """Each classifier's means over the folds, with intervals, the best first."""
+        """Each classifier's means over the folds, with intervals, the best first.
+
+        Returns:
+            `model`, and `roc_auc`, `average_precision` and `ks` with their limits.
+
+        Examples:
+            >>> found.table()["roc_auc"].tolist()
+            [1.0, 0.5]
+        """
         return Table.of_rows(self.analysis.rows)
 
     def folds(self) -> Table:
-        """Each classifier's figures in each fold that has both classes, numbered from 1."""
+        """Each classifier's figures in each fold that has both classes, numbered from 1.
+
+        Returns:
+            A row for each `model` and `fold`.
+
+        Examples:
+            >>> found.folds()["fold"].tolist()
+            [1, 2, 1, 2]
+        """
         return Table.of_rows(self.analysis.fold_rows())
 
     def test(
@@ -48,11 +73,20 @@ class FoldComparison(ResultByName[FoldRivals, Evaluation]):
         """The mean difference over the folds, first minus second, uncorrected for other tests.
 
         Args:
+            first: A model's name.
+            second: The name of the model that it is held against.
             metric: By default the comparison's own or, if it has none, "roc_auc".
             level: The confidence of the limits.
 
+        Returns:
+            The difference, with an interval and a test that allow for the folds' overlap.
+
         Raises:
             InputError: A classifier or the metric is unknown.
+
+        Examples:
+            >>> found.test("line", "guess").difference
+            0.5
         """
         name = metric or self.analysis.metric or "roc_auc"
         check_method(name, None)
@@ -62,8 +96,15 @@ class FoldComparison(ResultByName[FoldRivals, Evaluation]):
     def tests(self) -> Table:
         """The tests behind the verdict, with Holm's correction.
 
-        They are of `metric`, or else of ROC AUC, average precision and K-S; and against
-        `baseline`, or else between all pairs.
+        They are of `metric`, or else of ROC AUC, average precision and K-S; and against `baseline`,
+        or else between all pairs.
+
+        Returns:
+            A row for each test, as in `Comparison.tests`.
+
+        Examples:
+            >>> found.tests()["metric"].tolist()
+            ['roc_auc', 'average_precision', 'ks']
         """
         return Table.of_rows(self.analysis.tests)
 

@@ -51,21 +51,28 @@ def monitor(
 ) -> Monitoring:
     """Hold each period against a reference, and raise an alarm where the model has changed.
 
-    Other keywords are those of `evaluate`.
-
     Args:
         y_true: Each row's true class, missing where it has not arrived; None for scores alone.
         y_score: Each row's score.
         date: The day on which each row was scored.
         reference_until: The last day of the reference. Every later period is held against it.
+        data: The table in which columns are named, as in `evaluate`.
         per: The length of a period.
-        threshold: A number, a grade or a point, at which recall, precision and the alert rate
-            are watched.
+        threshold: A number, a grade or a point, at which recall, precision and the alert rate are
+            watched.
         labels_until: The last day whose labels are complete. Later ones are not used.
         tolerance: The least change worth an alarm, by signal, such as `{"roc_auc": 0.05}`.
+        pos_label: The class of concern, as in `evaluate`.
+        neg_label: The other class.
         other_labels: With "drop", a third label, such as "pending", is one that has not arrived.
-        prevalence: The positives' share of the population in the reference, if the negatives
-            were sampled. Later periods are taken to be sampled at the same rate.
+        direction: "lower" if low scores point to the positive class.
+        order: For scores that are grades, all of them, lowest score first.
+        sample_weight: How many rows of the population each row stands for.
+        prevalence: The positives' share of the population in the reference, if the negatives were
+            sampled. Later periods are taken to be sampled at the same rate.
+        cluster: What rows that are not independent share, such as a customer.
+        count: How many identical rows each row stands for.
+        missing: "drop" to leave out rows with a missing value instead of raising.
 
     Returns:
         The figures of each period, and the alarms.
@@ -73,7 +80,7 @@ def monitor(
     Raises:
         InputError: A score or date is missing, or no rows lie on one side of `reference_until`.
 
-    Example:
+    Examples:
         >>> days = ["2026-03-02"] * 400 + ["2026-03-09"] * 400
         >>> scores = [0.1, 0.9] * 200 + [0.1] * 400
         >>> seen = monitor(None, scores, date=days, reference_until="2026-03-08", threshold=0.5)
@@ -110,10 +117,27 @@ def _score(threshold: Any, admitted: Admitted, direction: str) -> Any:
 
 
 class Monitoring(Result[Watch]):
-    """Each period's figures beside those of the reference, and the alarms that they raised."""
+    """Each period's figures beside those of the reference, and the alarms that they raised.
+
+    Examples:
+        >>> days = ["2026-03-02"] * 400 + ["2026-03-09"] * 400
+        >>> scores = [0.1, 0.9] * 200 + [0.1] * 400
+        >>> seen = rs.monitor(None, scores, date=days, reference_until="2026-03-08", threshold=0.5)
+        >>> seen.reference["alert_rate"]
+        0.5
+    """
 
     def table(self) -> Table:
-        """A row for each period after the reference. A figure is NaN until its labels arrive."""
+        """A row for each period after the reference. A figure is NaN until its labels arrive.
+
+        Returns:
+            `period`, the state of its `labels`, its `rows`, each signal, and how many `alarms` are
+            on.
+
+        Examples:
+            >>> seen.table()["alert_rate"].tolist()
+            [0.0]
+        """
         return Table.of_rows(self.analysis.rows)
 
     @property

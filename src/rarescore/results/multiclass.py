@@ -38,14 +38,21 @@ def evaluate_multiclass(
     count: Column | None = None,
     missing: Missing = "error",
 ) -> Multiclass:
-    """Evaluate one score a class. Other keywords are those of `evaluate`.
+    """Evaluate one score a class.
 
     Args:
+        y_true: Each row's true class.
         y_scores: A 2-D array, a frame, a dict of scores by class or, with `data`, their names.
         labels: Each column's class: by default the columns' names or, for an array, the sorted
             labels, as scikit-learn orders `predict_proba`.
+        data: The table in which columns are named, as in `evaluate`.
         other_labels: "drop" leaves out the rows of a class that has no score column.
+        direction: "lower" if low scores point to a column's class.
+        sample_weight: How many rows of the population each row stands for.
         prevalence: Each class's share of the real population.
+        cluster: What rows that are not independent share, such as a customer.
+        count: How many identical rows each row stands for.
+        missing: "drop" to leave out rows with a missing value instead of raising.
 
     Returns:
         Each class's evaluation against the rest, and the averages over them.
@@ -53,7 +60,7 @@ def evaluate_multiclass(
     Raises:
         InputError: The classes and the columns do not match, or as in `evaluate`.
 
-    Example:
+    Examples:
         >>> evaluate_multiclass(list("abc"), [[3, 1, 2], [1, 3, 2], [1, 2, 3]]).accuracy
         1.0
     """
@@ -65,7 +72,14 @@ def evaluate_multiclass(
 
 
 class Multiclass(ResultByName[Classes, Evaluation]):
-    """Each class's evaluation against the rest, by label, and the averages over them."""
+    """Each class's evaluation against the rest, by label, and the averages over them.
+
+    Examples:
+        >>> scores = [[3, 1, 2], [1, 3, 2], [1, 2, 3], [1, 3, 2]]
+        >>> multi = rs.evaluate_multiclass(["a", "b", "c", "c"], scores)
+        >>> multi["c"].roc_auc
+        0.75
+    """
 
     @property
     def labels(self) -> tuple[Hashable, ...]:
@@ -90,26 +104,63 @@ class Multiclass(ResultByName[Classes, Evaluation]):
     def roc_auc(
         self, multi_class: Literal["ovr", "ovo"] = "ovr", average: Average = "macro"
     ) -> Any:
-        """One against the rest ("ovr"), or Hand and Till's one against one ("ovo").
+        """The classes' ROC AUC.
+
+        Args:
+            multi_class: "ovr" for one against the rest, or "ovo" for Hand and Till's one against
+                one.
+            average: "macro" counts each class equally, "weighted" counts it by its rows, and
+                "micro" ranks the scores of all classes together. None keeps them apart.
 
         Returns:
             A number or, where `average` is None, an array of each class's own.
 
         Raises:
             InputError: "ovo" comes with an average other than "macro" or "weighted".
+
+        Examples:
+            >>> multi.roc_auc(average=None).round(2).tolist()
+            [1.0, 0.83, 0.75]
         """
         return self.analysis.roc_auc(multi_class, average)
 
     def average_precision(self, average: Average = "macro") -> Any:
-        """Of each class against the rest, with `average` as in `roc_auc`."""
+        """The average precision of each class against the rest.
+
+        Args:
+            average: As in `roc_auc`.
+
+        Returns:
+            A number or, where `average` is None, an array of each class's own.
+
+        Examples:
+            >>> multi.average_precision(None).tolist()
+            [1.0, 0.5, 0.75]
+        """
         return self.analysis.averaged("average_precision", average)
 
     def report(self) -> Table:
-        """Each class's precision, recall, F1 and support, and their averages."""
+        """Each class's precision, recall, F1 and support, and their averages.
+
+        Returns:
+            A row for each `label` and each average, for predicting the best-scoring class.
+
+        Examples:
+            >>> multi.report()["recall"][:3].tolist()
+            [1.0, 1.0, 0.5]
+        """
         return Table.of_rows(class_report(self.confusion, self.labels))
 
     def table(self) -> Table:
-        """Each class against the rest, with intervals."""
+        """Each class against the rest, with intervals.
+
+        Returns:
+            `label`, `n_positive`, `prevalence`, `roc_auc`, `average_precision` and `ks`.
+
+        Examples:
+            >>> multi.table()["n_positive"].tolist()
+            [1, 1, 2]
+        """
         return Table.of_rows(self.analysis.rows)
 
     def interval(
@@ -118,7 +169,19 @@ class Multiclass(ResultByName[Classes, Evaluation]):
         *,
         level: float = 0.95,
     ) -> Interval:
-        """The interval of accuracy or of a macro average, at confidence `level`."""
+        """The interval of accuracy, or of a macro average of each class against the rest.
+
+        Args:
+            figure: The metric's name.
+            level: The confidence of the interval.
+
+        Returns:
+            The estimate and its limits.
+
+        Examples:
+            >>> multi.interval("accuracy").estimate
+            0.75
+        """
         return self.analysis.interval(figure, level)
 
     def outline(self) -> Outline:

@@ -42,24 +42,30 @@ def evaluate_multilabel(
 ) -> Multilabel:
     """Evaluate one score a label, where a row may have any number of labels.
 
-    The keywords after `labels` are those of `evaluate`, and apply to whole rows.
+    Weights, clusters, counts and missing values apply to whole rows.
 
     Args:
-        y_true: A column of 1 and 0 for each label: a 2-D array, tensor or sparse matrix, a frame,
-            a dict of columns or, with `data`, their names.
+        y_true: A column of 1 and 0 for each label: a 2-D array, tensor or sparse matrix, a frame, a
+            dict of columns or, with `data`, their names.
         y_scores: A column of scores for each label, in any of those forms. Columns pair by name
             where both have the same names, and otherwise by position.
         labels: The columns' names, in order. By default their own, or else their numbers.
+        data: The table in which columns are named, as in `evaluate`.
+        direction: "lower" if low scores point to having a label.
+        sample_weight: How many rows of the population each row stands for.
+        cluster: What rows that are not independent share, such as a customer.
+        count: How many identical rows each row stands for.
+        missing: "drop" to leave out rows with a missing value instead of raising.
 
     Returns:
-        Each label's evaluation, and the averages over them. Labels with only one class are
-        listed in `left_out`, and are in no average.
+        Each label's evaluation, and the averages over them. Labels with only one class are listed
+        in `left_out`, and are in no average.
 
     Raises:
         InputError: The columns do not pair up, a label holds another value than 1 or 0, no label
             has both classes, or as in `evaluate`.
 
-    Example:
+    Examples:
         >>> truth = [[1, 0, 0], [0, 1, 0], [1, 1, 0], [0, 0, 0]]
         >>> scores = [[9, 4, 1], [2, 8, 1], [7, 3, 2], [1, 1, 1]]
         >>> tags = evaluate_multilabel(truth, scores, ["cat", "dog", "yak"])
@@ -74,7 +80,14 @@ def evaluate_multilabel(
 
 
 class Multilabel(ResultByName[Labels, Evaluation]):
-    """The evaluation of each label that has both classes, by name, and the averages over them."""
+    """The evaluation of each label that has both classes, by name, and the averages over them.
+
+    Examples:
+        >>> truth, scores = [[1, 0], [0, 1], [1, 1], [0, 0]], [[9, 4], [2, 8], [7, 3], [1, 1]]
+        >>> tags = rs.evaluate_multilabel(truth, scores, ["cat", "dog"])
+        >>> tags["dog"].roc_auc
+        0.75
+    """
 
     @property
     def labels(self) -> tuple[Hashable, ...]:
@@ -103,21 +116,56 @@ class Multilabel(ResultByName[Labels, Evaluation]):
 
         Raises:
             InputError: There is no such average.
+
+        Examples:
+            >>> tags.roc_auc(None).tolist()
+            [1.0, 0.75]
         """
         return self.analysis.averaged("roc_auc", average)
 
     def average_precision(self, average: Average = "macro") -> Any:
-        """The labels' average precision, with `average` as in `roc_auc`. The macro is the mAP."""
+        """The labels' average precision. Its macro average is the mAP.
+
+        Args:
+            average: As in `roc_auc`.
+
+        Returns:
+            A number or an array, as from `roc_auc`.
+
+        Examples:
+            >>> round(tags.average_precision(), 3)
+            0.917
+        """
         return self.analysis.averaged("average_precision", average)
 
     def table(self) -> Table:
-        """A row for each of `labels`, with intervals, and a note where something is amiss."""
+        """A row for each of `labels`, with intervals, and a note where something is amiss.
+
+        Returns:
+            `label`, `n_positive`, `prevalence`, `roc_auc`, `average_precision`, `ks` and `note`.
+
+        Examples:
+            >>> tags.table()["note"].tolist()
+            ['few_positives', 'few_positives']
+        """
         return Table.of_rows(self.analysis.rows)
 
     def interval(
         self, figure: Literal["roc_auc", "average_precision"] = "roc_auc", *, level: float = 0.95
     ) -> Interval:
-        """A macro average's interval at confidence `level`, for these labels on other rows."""
+        """The interval of a macro average, for these labels on other rows.
+
+        Args:
+            figure: The metric's name.
+            level: The confidence of the interval.
+
+        Returns:
+            The estimate and its limits.
+
+        Examples:
+            >>> tags.interval("roc_auc").estimate
+            0.875
+        """
         return self.analysis.interval(figure, level)
 
     def outline(self) -> Outline:

@@ -31,7 +31,7 @@ class Point(Result[OperatingPoint]):
 
     A ratio with nothing under the line is NaN, but a likelihood ratio may be infinite.
 
-    Example:
+    Examples:
         >>> point = ev.at(0.35)
         >>> point.tp, point.fp, point.recall
         (2, 1, 1.0)
@@ -111,7 +111,7 @@ class Point(Result[OperatingPoint]):
         Raises:
             InputError: A positive's amount is missing, negative or infinite, or all are 0.
 
-        Example:
+        Examples:
             >>> ev.at(0.5).value_recall([5, 5, 100, 5, 300]).estimate
             0.75
         """
@@ -131,29 +131,59 @@ class Point(Result[OperatingPoint]):
         Raises:
             InputError: A positive's case is missing.
 
-        Example:
+        Examples:
             >>> ev.at(0.5).case_recall(["a", "b", "c", "d", "c"]).estimate
             1.0
         """
         return cases_caught(self.analysis, case, level).recall
 
     def f_beta(self, beta: float) -> float:
-        """The F score that counts recall `beta` times as much as precision."""
+        """The F score with another balance than F1's.
+
+        Args:
+            beta: How many times as much recall counts as precision.
+
+        Returns:
+            The score, from 0 to 1.
+
+        Examples:
+            >>> round(ev.at(0.35).f_beta(2), 3)
+            0.909
+        """
         return float(self.analysis.counts.f_beta(beta))
 
     def report(self) -> Table:
-        """Each class's precision, recall, F1 and support, and their macro and weighted averages."""
+        """Each class's precision, recall, F1 and support, and their macro and weighted averages.
+
+        Returns:
+            A row for each `label`: the positive class, the negative, and the two averages.
+
+        Examples:
+            >>> ev.at(0.35).report()["support"].tolist()
+            [2, 3, 5, 5]
+        """
         return Table.of_rows(self.analysis.class_report())
 
     def interval(self, figure: str, *, level: float = 0.95) -> Interval:
-        """The interval of a rate, of "cost" or of "saving", at confidence `level`.
+        """The interval of a rate, of the cost or of the saving.
 
-        It is for the population at this threshold, and allows for the labels having chosen it.
-        A rate that a limit leaves free, such as recall under `max_fpr`, also holds the model's
-        rate at that limit.
+        It is for the population at this threshold, and allows for the labels having chosen it. A
+        rate that a limit leaves free, such as recall under `max_fpr`, also holds the model's rate
+        at that limit.
+
+        Args:
+            figure: A rate's name, such as "recall", or "cost" or "saving".
+            level: The confidence of the interval.
+
+        Returns:
+            The estimate and its limits.
 
         Raises:
             InputError: There is no such rate, or the point has no costs.
+
+        Examples:
+            >>> round(ev.at(0.35).interval("recall").low, 3)
+            0.158
         """
         if figure not in RATES and figure not in MONEY:
             names = ", ".join([*RATES, *MONEY])

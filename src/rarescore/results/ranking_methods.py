@@ -33,7 +33,19 @@ class RankingMethods(Result[Model]):
         return self.analysis.sample.scale.score(self.analysis.ks_cut)
 
     def partial_auc(self, max_fpr: float = 0.1, standardized: bool = False) -> float:
-        """The ROC area up to `max_fpr`; if `standardized`, rescaled so that chance is 0.5."""
+        """The area under the start of the ROC curve.
+
+        Args:
+            max_fpr: The false positive rate at which the area ends.
+            standardized: Whether to rescale it by McClish's formula, so that chance is 0.5.
+
+        Returns:
+            The area.
+
+        Examples:
+            >>> round(ev.partial_auc(0.5), 3)
+            0.333
+        """
         return self.analysis.partial_auc(max_fpr, standardized)
 
     def recall_at_fpr(self, max_fpr: float, *, level: float = 0.95) -> Interval:
@@ -51,7 +63,7 @@ class RankingMethods(Result[Model]):
         Raises:
             InputError: The limit or the level is not a share.
 
-        Example:
+        Examples:
             >>> ev.recall_at_fpr(0.1).estimate
             0.5
         """
@@ -71,7 +83,7 @@ class RankingMethods(Result[Model]):
         Raises:
             InputError: The limit or the level is not a share.
 
-        Example:
+        Examples:
             >>> round(ev.fpr_at_recall(0.95).estimate, 3)
             0.333
         """
@@ -89,25 +101,49 @@ class RankingMethods(Result[Model]):
         Raises:
             InputError: The level is not a share.
 
-        Example:
+        Examples:
             >>> round(ev.equal_error_rate().estimate, 3)
             0.333
         """
         return roc_points.equal_error_rate(self.analysis.sample, level)
 
     def roc_curve(self) -> Table:
-        """`thresholds`, `fpr` and `tpr` at every corner, from flagging nothing to flagging all."""
+        """The ROC curve at every corner, from flagging nothing to flagging all.
+
+        Returns:
+            `thresholds`, `fpr` and `tpr`.
+
+        Examples:
+            >>> ev.roc_curve()["tpr"].tolist()
+            [0.0, 0.5, 0.5, 1.0, 1.0]
+        """
         thresholds, counts = corners(self.analysis.sample)
         return Table({"thresholds": thresholds, "fpr": counts.fpr, "tpr": counts.recall})
 
     def pr_curve(self) -> Table:
-        """`thresholds`, `recall` and `precision` at every corner that flags anything."""
+        """The precision-recall curve at every corner that flags anything.
+
+        Returns:
+            `thresholds`, `recall` and `precision`, strictest first.
+
+        Examples:
+            >>> ev.pr_curve()["precision"].round(2).tolist()
+            [1.0, 0.5, 0.67, 0.4]
+        """
         thresholds, counts = corners(self.analysis.sample)
         columns = {"thresholds": thresholds, "recall": counts.recall, "precision": counts.precision}
         return Table({name: values[1:] for name, values in columns.items()})
 
     def ks_curve(self) -> Table:
-        """`thresholds`, `tpr`, `fpr` and their signed `gap` at the ROC curve's corners."""
+        """The two classes' flagged shares at the ROC curve's corners.
+
+        Returns:
+            `thresholds`, `tpr`, `fpr` and their signed `gap`, strictest first.
+
+        Examples:
+            >>> ev.ks_curve()["gap"].round(2).tolist()
+            [0.0, 0.5, 0.17, 0.67, 0.0]
+        """
         thresholds, counts = corners(self.analysis.sample)
         tpr, fpr = counts.recall, counts.fpr
         return Table({"thresholds": thresholds, "tpr": tpr, "fpr": fpr, "gap": tpr - fpr})
@@ -123,18 +159,25 @@ class RankingMethods(Result[Model]):
         max_fpr: float = 0.1,
         standardized: bool = False,
     ) -> Interval:
-        """The interval of a ranking metric, at confidence `level`.
+        """The interval of a ranking metric.
 
         Args:
-            method: The default holds from 20 positives up. The other two match other tools, and
-                are too narrow when positives are few.
-            resamples, seed: For the bootstrap.
-            max_fpr, standardized: For "partial_auc".
+            figure: The metric's name.
+            level: The confidence of the interval.
+            method: The default holds from 20 positives up. The other two match other tools, and are
+                too narrow when positives are few.
+            resamples: How many the bootstrap draws.
+            seed: The seed of the bootstrap.
+            max_fpr: For "partial_auc", where the area ends.
+            standardized: For "partial_auc", whether it is rescaled.
+
+        Returns:
+            The estimate and its limits.
 
         Raises:
             InputError: The method or another keyword does not fit the metric.
 
-        Example:
+        Examples:
             >>> ev.interval("roc_auc").low < 0.5
             True
         """
@@ -171,7 +214,7 @@ class RankingMethods(Result[Model]):
         Raises:
             InputError: The metric or the alternative is unknown, or the value is out of range.
 
-        Example:
+        Examples:
             >>> ev.test("gini", against=0.8, alternative="less").p_value > 0.05
             True
         """

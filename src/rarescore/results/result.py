@@ -63,7 +63,10 @@ class Result(Immutable, ABC, Generic[Analysis]):
         Args:
             prefix: What every key starts with, such as "val_".
 
-        Example:
+        Returns:
+            Each figure by name. One that is undefined is NaN.
+
+        Examples:
             >>> round(ev.metrics("val_")["val_roc_auc"], 3)
             0.833
         """
@@ -79,19 +82,22 @@ class Result(Immutable, ABC, Generic[Analysis]):
         Args:
             lang: The language of the verdict and the findings' messages.
             field: "credit" or "clinical", for that trade's words, leading figures and order.
-            **contents: For an evaluation: `threshold` (a number or a point, which then leads),
-                `by` (a column or segments), `partial_auc` (an FPR), `against` (stated values by
-                metric), `reference` (a segment), `grade` (a column to calibrate by), `value` and
-                `case` (columns), `review` (a looser threshold, for a review band), and `gains`,
+            **contents: For an evaluation: `threshold` (a number or a point, which then leads), `by`
+                (a column or segments), `partial_auc` (an FPR), `against` (stated values by metric),
+                `reference` (a segment), `grade` (a column to calibrate by), `value` and `case`
+                (columns), `review` (a looser threshold, for a review band), and `gains`,
                 `strategy`, `calibration` and `net_benefit` (True, or that method's argument). A
                 point takes the same but `threshold`, and a comparison takes the keywords of
-                `Evaluation.choose`, `calibration`, and the `threshold`, `margin` and `approval`
-                of `compare`.
+                `Evaluation.choose`, `calibration`, and the `threshold`, `margin` and `approval` of
+                `compare`.
+
+        Returns:
+            The document, which `json.dumps` can write as strict JSON.
 
         Raises:
             InputError: The language is unknown, or a section's setting is not valid.
 
-        Example:
+        Examples:
             >>> ev.to_dict(gains=2)["gains"][0]["positives"]
             2
         """
@@ -104,9 +110,17 @@ class Result(Immutable, ABC, Generic[Analysis]):
     def to_markdown(
         self, *, lang: Language = "en", field: FieldName | None = None, **contents: Unpack[Contents]
     ) -> str:
-        """The summary as Markdown for a pull request. The keywords are those of `to_dict`.
+        """The summary as Markdown for a pull request.
 
-        Example:
+        Args:
+            lang: The report's language.
+            field: "credit" or "clinical", for that trade's words.
+            **contents: What the report holds, as in `to_dict`.
+
+        Returns:
+            GitHub-flavoured Markdown.
+
+        Examples:
             >>> ev.to_markdown().splitlines()[0]
             '## Model evaluation'
         """
@@ -117,9 +131,17 @@ class Result(Immutable, ABC, Generic[Analysis]):
     def methods(
         self, *, lang: Language = "en", field: FieldName | None = None, **contents: Unpack[Contents]
     ) -> str:
-        """What was done, as a paragraph for a paper. The keywords are those of `to_dict`.
+        """What was done, as a paragraph for a paper.
 
-        Example:
+        Args:
+            lang: The report's language.
+            field: "credit" or "clinical", for that trade's words.
+            **contents: What the report holds, as in `to_dict`.
+
+        Returns:
+            The paragraph. It cannot know the study's design, so add that.
+
+        Examples:
             >>> ev.methods(field="clinical")[:55]
             'The analysis included 5 observations, 2 (40.0%) of them'
         """
@@ -137,14 +159,20 @@ class Result(Immutable, ABC, Generic[Analysis]):
         log_fpr: bool = False,
         **contents: Unpack[Contents],
     ) -> None:
-        """Write a report, whole or not at all. Other keywords are those of `to_dict`.
+        """Write a report, whole or not at all.
 
         Args:
             path: Its ending is the format: .html, .xlsx, .md, .json, .png, .svg, .pdf or .tiff.
+            lang: The report's language.
+            field: "credit" or "clinical", for that trade's words.
             log_fpr: Whether ROC charts get a logarithmic FPR axis.
+            **contents: What the report holds, as in `to_dict`.
 
         Raises:
             InputError: The path is an input file, has another ending, or cannot be written.
+
+        Examples:
+            >>> ev.save("report.xlsx", lang="zh-TW", threshold=0.35)
         """
         from rarescore.render.saving import check_target, format_of, save
         from rarescore.report.report import Scope
@@ -164,18 +192,26 @@ class Result(Immutable, ABC, Generic[Analysis]):
         log_fpr: bool = False,
         **contents: Unpack[Contents],
     ) -> Any:
-        """Draw with matplotlib. Other keywords are those of `save`.
+        """Draw with matplotlib.
 
         Args:
             kind: One chart, such as "roc" or "pr"; by default, the main ones in one figure.
             ax: The axes to draw on. Calls that share them overlay.
             label: This result's name in the legend, or above the figure.
+            lang: The report's language.
+            field: "credit" or "clinical", for that trade's words.
+            log_fpr: Whether ROC charts get a logarithmic FPR axis.
+            **contents: What the report holds, as in `to_dict`.
 
         Returns:
             The chart's axes or, without `kind`, the figure.
 
         Raises:
             InputError: This result has no such chart. The message lists those that it has.
+
+        Examples:
+            >>> ev.plot("pr").get_xlabel()
+            'Recall'
         """
         from rarescore.render.plots import pyplot
         from rarescore.report.report import Scope

@@ -17,6 +17,11 @@ class ReviewBand(Result[Review]):
     """The zones "block", "review" and "pass", from `Evaluation.review_band`.
 
     Its report is that of the blocking point, with the zones added.
+
+    Examples:
+        >>> band = ev.review_band(review=0.3, block=0.5)
+        >>> band.block.recall, band.review.recall
+        (0.5, 1.0)
     """
 
     @property
@@ -36,7 +41,7 @@ class ReviewBand(Result[Review]):
             Those counts and, each with its limits, the zone's `share` of the rows, its positive
             `rate`, its `capture` of the positives and its `negative_share` of the negatives.
 
-        Example:
+        Examples:
             >>> ev.review_band(0.3, 0.5).table()["positives"].tolist()
             [1, 1, 0]
         """

@@ -29,7 +29,13 @@ Member = TypeVar("Member", bound=Result[Any])
 
 
 class Segments(ResultByName[Segmentation, Member]):
-    """Evaluations by segment, from `Evaluation.by`. One of a single class is only in the table."""
+    """Evaluations by segment, from `Evaluation.by`. One of a single class is only in the table.
+
+    Examples:
+        >>> shops = ev.by(["a", "b", "b", "a", "a"])
+        >>> shops["b"].roc_auc
+        0.0
+    """
 
     _evaluation: Callable[[Model], Member]
 
@@ -52,7 +58,16 @@ class Segments(ResultByName[Segmentation, Member]):
         return worded(self.analysis.findings)
 
     def table(self) -> Table:
-        """Each segment's metrics with intervals, and its rates at the shared threshold."""
+        """Each segment's metrics with intervals, and its rates at the shared threshold.
+
+        Returns:
+            A row for each `segment`, with its `rank` by ROC AUC, or a `note` if it is too small for
+            one.
+
+        Examples:
+            >>> shops.table()["n_negative"].tolist()
+            [2, 1]
+        """
         flat = {}
         for name, column in self.analysis.columns.items():
             if getattr(column, "ndim", 1) == 1:
@@ -72,7 +87,7 @@ class Segments(ResultByName[Segmentation, Member]):
         Returns:
             `segment`, and the columns of `Evaluation.gains`. A segment's empty bands are left out.
 
-        Example:
+        Examples:
             >>> ev.by(["a", "b", "b", "a", "a"]).gains([0.3])["rows"].tolist()
             [1, 2, 2]
         """
@@ -92,7 +107,7 @@ class Segments(ResultByName[Segmentation, Member]):
         Returns:
             `segment`, `reference`, `psi` with its interval, and `shift`, as `stability` gives them.
 
-        Example:
+        Examples:
             >>> ev.by(["test", "train", "train", "test", "test"]).stability()["segment"].tolist()
             ['test']
         """
@@ -111,14 +126,20 @@ class Segments(ResultByName[Segmentation, Member]):
         """The first segment's `metric` minus the second's, without correction for other tests.
 
         Args:
-            first, second: Segments' names. That of a crossed segment may be a tuple.
-            metric: A ranking metric, or any rate of a `Point`, such as "recall" or "f1". Rates
-                are taken at the shared `threshold`.
+            first: A segment's name. That of a crossed segment may be a tuple.
+            second: The name of the segment that it is held against.
+            metric: A ranking metric, or any rate of a `Point`, such as "recall" or "f1". Rates are
+                taken at the shared `threshold`.
+            method: "delong" in place of the default test, to match another tool.
+            level: The confidence of the interval.
+
+        Returns:
+            The difference, with an interval and a test that allow for clusters in both segments.
 
         Raises:
             InputError: A segment is unknown, `metric` is undefined in it, or `method` does not fit.
 
-        Example:
+        Examples:
             >>> ev.by(["a", "b", "b", "a", "a"], threshold=0.5).test("a", "b", "recall").difference
             1.0
         """

@@ -23,12 +23,28 @@ if TYPE_CHECKING:
 
 
 class WeakSlices(Result[Slices]):
-    """The slices on which a model does clearly worse than on the rest, the clearest first."""
+    """The slices on which a model does clearly worse than on the rest, the clearest first.
+
+    Examples:
+        >>> y, shop = [0, 1] * 200, ["a"] * 300 + ["b"] * 100
+        >>> scores = [0.2, 0.8] * 150 + [0.5, 0.5] * 50
+        >>> weak = rs.evaluate(y, scores).weak_slices({"shop": shop})
+        >>> weak.conditions
+        [[{'column': 'shop', 'value': 'b'}]]
+    """
 
     def table(self) -> Table:
-        """A row for each `slice`: its size, its `value` beside the `rest`, and `p_adjusted`.
+        """A row for each weak slice, the clearest first.
 
-        `value_high` allows for the slice having been picked. docs/slices.md has every column.
+        Returns:
+            `slice` in words; `n_positive`, `n_negative`, `share` and `positive_share`; its exact
+            ROC AUC or recall as `value`, beside that of the `rest` and of its `peers`;
+            `p_adjusted`, corrected for the whole search; and how many slices were `merged` into it.
+            `value_high` allows for the slice having been picked.
+
+        Examples:
+            >>> weak.table()["slice"].tolist()
+            ['shop = b']
         """
         from rarescore.report.sections.slices import COLUMNS, record_of
 
@@ -101,7 +117,7 @@ class SliceMethods(ThresholdMethods):
         Raises:
             InputError: A column is unknown, or there are over 100.
 
-        Example:
+        Examples:
             >>> len(ev.weak_slices({"shop": ["a", "b", "b", "a", "a"]}).table())
             0
         """

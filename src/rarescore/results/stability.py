@@ -40,15 +40,22 @@ def stability(
     """Measure how far the scores have drifted. No labels are needed.
 
     Args:
-        reference, current: Two arrays of scores, two columns of `data` or, with `score`, two
-            files or frames that have that column.
-        features: Further columns of both tables, or a dict of (reference, current) tuples. They
-            may hold numbers, categories or dates, and their missing values are a bin.
+        reference: The earlier scores: an array, a column of `data` or, with `score`, a file or
+            frame.
+        current: The later scores, in the same form.
+        data: One table that has both columns.
+        score: The column of scores in two tables.
+        features: Further columns of both tables, or a dict of (reference, current) tuples. They may
+            hold numbers, categories or dates, and their missing values are a bin.
         bins: How many quantiles of the reference make the bins, unless the scores are grades. Or
             the scores' edges, each of which closes a bin; features then get 10 quantiles.
-        threshold, direction: The share of the scores that this threshold flags is watched too.
-        sample_weight, cluster, count: A column of both, or a (reference, current) tuple.
-        order, missing: As in `evaluate`.
+        threshold: A threshold whose share of flagged rows is watched too.
+        direction: "lower" if that threshold flags the scores at or below it.
+        order: For scores that are grades, all of them, lowest score first.
+        sample_weight: A column of both tables, or a (reference, current) tuple.
+        cluster: What rows that are not independent share, in either of those forms.
+        count: How many identical rows each row stands for, likewise.
+        missing: "drop" to leave out rows with a missing value instead of raising.
 
     Returns:
         The population stability index, with its bins.
@@ -56,7 +63,7 @@ def stability(
     Raises:
         InputError: A score is missing, or a sample has no weight.
 
-    Example:
+    Examples:
         >>> round(stability([0] * 50 + [1] * 950, [0] * 400 + [1] * 600).psi, 3)
         0.889
     """
@@ -123,7 +130,13 @@ def _own(column: Any, place: int) -> Any:
 
 
 class Stability(Result[Drift]):
-    """How far the current scores have moved from the reference."""
+    """How far the current scores have moved from the reference, from `stability`.
+
+    Examples:
+        >>> drift = rs.stability([0] * 50 + [1] * 950, [0] * 400 + [1] * 600)
+        >>> drift.shift
+        'large'
+    """
 
     @property
     def psi(self) -> float:
@@ -169,7 +182,19 @@ class Stability(Result[Drift]):
         return worded(self.analysis.findings)
 
     def interval(self, figure: Literal["psi"] = "psi", *, level: float = 0.95) -> Interval:
-        """The interval of the index, at confidence `level`."""
+        """The interval of the index. Noise alone does not lift its lower limit.
+
+        Args:
+            figure: Always "psi".
+            level: The confidence of the interval.
+
+        Returns:
+            The estimate and its limits.
+
+        Examples:
+            >>> round(drift.interval().low, 1)
+            0.7
+        """
         if figure != "psi":
             raise InputError(f'Stability has no figure {quoted(figure)}; its one figure is "psi".')
         return self.analysis.interval(level)

@@ -15,13 +15,27 @@ if TYPE_CHECKING:
 
 
 class SwapSet(Result[Swaps]):
-    """Who is approved by both of two models, by one alone, or by neither."""
+    """Who is approved by both of two models, by one alone, or by neither.
+
+    Examples:
+        >>> models = rs.compare([0, 1, 0, 1], {"old": [1, 2, 3, 4], "new": [1, 3, 2, 4]})
+        >>> swaps = models.swap_set("new", "old", approval=0.5)
+        >>> swaps.difference.difference
+        -1.0
+    """
 
     def table(self) -> Table:
         """The `rows`, `share`, `positives` and `bad_rate` of each `group`.
 
         The groups are "both", "swap_in", which only the first model approves, "swap_out", which
         only the second does, and "neither".
+
+        Returns:
+            A row for each group, with the limits of its bad rate.
+
+        Examples:
+            >>> swaps.table()["group"].tolist()
+            ['both', 'swap_in', 'swap_out', 'neither']
         """
         return Table.of_rows(self.analysis.groups)
 

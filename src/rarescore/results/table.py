@@ -15,7 +15,15 @@ _SHOWN_ROWS = 10_000
 
 
 class Table(Immutable):
-    """Read-only columns, by name: `table["lift"]` or `table.lift`. Its length is its rows."""
+    """Read-only columns, by name: `table["lift"]` or `table.lift`.
+
+    Its length is its rows, and iterating over it gives a dict for each.
+
+    Examples:
+        >>> table = ev.pr_curve()
+        >>> table.columns
+        ['thresholds', 'recall', 'precision']
+    """
 
     _columns: dict[str, Array]
 
@@ -34,7 +42,15 @@ class Table(Immutable):
         return list(self._columns)
 
     def keys(self) -> list[str]:
-        """The columns' names, so that `dict(table)` works."""
+        """The columns' names, so that `dict(table)` works.
+
+        Returns:
+            The same as `columns`.
+
+        Examples:
+            >>> list(dict(table))
+            ['thresholds', 'recall', 'precision']
+        """
         return self.columns
 
     def __getitem__(self, name: str) -> Array:
@@ -57,12 +73,28 @@ class Table(Immutable):
         return len(next(iter(self._columns.values()), ()))
 
     def to_dicts(self) -> list[dict[str, Any]]:
-        """One dict a row, of plain Python values."""
+        """One dict a row, of plain Python values.
+
+        Returns:
+            The rows, in order.
+
+        Examples:
+            >>> table.to_dicts()[0]
+            {'thresholds': 0.8, 'recall': 0.5, 'precision': 1.0}
+        """
         rows = zip(*(values.tolist() for values in self._columns.values()), strict=True)
         return [dict(zip(self._columns, row, strict=True)) for row in rows]
 
     def to_pandas(self) -> Any:
-        """A copy as a pandas DataFrame."""
+        """A copy as a pandas DataFrame.
+
+        Returns:
+            A frame that may be changed freely.
+
+        Examples:
+            >>> table.to_pandas().shape
+            (4, 3)
+        """
         import pandas as pd
 
         return pd.DataFrame(self._columns, copy=True)

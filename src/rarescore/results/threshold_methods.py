@@ -35,7 +35,8 @@ class ThresholdMethods(Result[Model]):
             threshold: A number, a grade, None to flag nothing, or another evaluation's point. A
                 point brings its rule, and its costs and dates if they are numbers or the names of
                 columns that these rows have.
-            cost_fp, cost_fn: As in `choose`. They replace a point's own.
+            cost_fp: The cost of a false alarm, as in `choose`. It replaces a point's own.
+            cost_fn: The cost of a miss, likewise.
             date: These rows' dates, for a point with a budget for each period.
 
         Returns:
@@ -45,8 +46,8 @@ class ThresholdMethods(Result[Model]):
         Raises:
             InputError: The threshold is none of those, or a point of another direction or scale.
 
-        Example:
-            >>> later = evaluate([0, 1, 1, 0], [0.2, 0.9, 0.5, 0.3])
+        Examples:
+            >>> later = rs.evaluate([0, 1, 1, 0], [0.2, 0.9, 0.5, 0.3])
             >>> later.at(ev.choose(min_precision=0.9)).promise["status"]
             'holds'
         """
@@ -78,13 +79,18 @@ class ThresholdMethods(Result[Model]):
         """Choose a threshold by one rule.
 
         Args:
-            maximize: The rate to make best; "f_beta" goes with `beta`.
-            min_precision, max_fpr: The best recall within this limit.
-            min_recall: The best precision within this limit.
-            confidence: Meet that limit in the population with this confidence.
-            max_flagged: A budget of population rows; with `date`, for each day or each `per`.
-            cost_fp, cost_fn: Numbers, or one value a row. Alone they choose the least total cost;
-                beside another rule they price its point.
+            maximize: The rate to make best.
+            beta: For "f_beta", how many times as much recall counts as precision.
+            min_precision: The best recall with at least this precision.
+            min_recall: The best precision with at least this recall.
+            max_fpr: The best recall with at most this false positive rate.
+            confidence: Meet one of those three limits in the population, with this confidence.
+            max_flagged: The loosest threshold within this budget of population rows.
+            date: Each row's date. The budget is then for each period, on average.
+            per: That period; by default a day.
+            cost_fp: The cost of a false alarm: a number, or one value a row. The two costs alone
+                choose the least total cost, and beside another rule they price its point.
+            cost_fn: The cost of a miss, likewise.
 
         Returns:
             The best point; of equally good ones, the one that flags fewest.
@@ -92,7 +98,7 @@ class ThresholdMethods(Result[Model]):
         Raises:
             InputError: There is not just one rule, or its limit cannot be met.
 
-        Example:
+        Examples:
             >>> ev.choose(min_precision=0.9).threshold
             0.8
         """
@@ -118,7 +124,7 @@ class ThresholdMethods(Result[Model]):
         Raises:
             InputError: `review` is the stricter of the two, or as in `at`.
 
-        Example:
+        Examples:
             >>> ev.review_band(0.3, 0.5).table()["rows"].tolist()
             [1, 2, 2]
         """
@@ -131,7 +137,7 @@ class ThresholdMethods(Result[Model]):
             A table of `threshold`, `tp`, `fp`, `fn`, `tn`, `flagged` and each rate of a `Point`.
             A run of negatives with no positive among them is one row.
 
-        Example:
+        Examples:
             >>> ev.thresholds()["tp"].tolist()
             [0, 1, 1, 2, 2]
         """

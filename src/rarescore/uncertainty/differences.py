@@ -27,7 +27,19 @@ from rarescore.uncertainty.interval import Interval, tail_of
 class Difference:
     """The first metric minus the second, and a two-sided test of no difference.
 
-    `low` and `high` are the limits of `difference` at confidence `level`.
+    Attributes:
+        difference: The first minus the second.
+        low: Its lower limit.
+        high: Its upper limit.
+        statistic: The test's statistic.
+        p_value: The test's p-value, not corrected for other tests.
+        level: The confidence of the limits.
+        method: The name of the test.
+
+    Examples:
+        >>> found = ev.test("roc_auc", against=0.5)
+        >>> round(found.difference, 3), found.p_value < 0.05
+        (0.333, False)
     """
 
     difference: float

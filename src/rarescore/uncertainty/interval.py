@@ -15,7 +15,20 @@ _MANY_SHAPES = 256
 
 @dataclass(frozen=True)
 class Interval:
-    """An `estimate`, and the limits within which its true value lies at confidence `level`."""
+    """An estimate, and the limits within which its true value lies.
+
+    Attributes:
+        estimate: The figure on these rows.
+        low: The lower limit.
+        high: The upper limit.
+        level: The confidence, such as 0.95.
+        method: The name of the method that gave the limits.
+
+    Examples:
+        >>> found = rs.from_confusion(tp=17, fp=1, fn=81, tn=900).interval("recall")
+        >>> round(found.low, 3), round(found.high, 3), found.method
+        (0.104, 0.263, 'clopper-pearson')
+    """
 
     estimate: float
     low: float

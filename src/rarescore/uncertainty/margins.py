@@ -11,7 +11,14 @@ from rarescore.uncertainty.differences import Difference, student
 class NonInferiority(Difference):
     """A difference whose `statistic` and one-sided `p_value` test that it is above `-margin`.
 
-    `p_two_sided` is that of the usual test of no difference.
+    Attributes:
+        margin: How much worse the first may be.
+        p_two_sided: The p-value of the usual test of no difference.
+
+    Examples:
+        >>> models = rs.compare([0, 1, 0, 1], {"old": [1, 2, 3, 4], "new": [1, 3, 2, 4]})
+        >>> models.test("new", "old", margin=0.05).non_inferior
+        False
     """
 
     margin: float

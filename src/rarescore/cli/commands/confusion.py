@@ -22,7 +22,7 @@ def confusion(**given: Any) -> None:
     """Give the rates of a confusion matrix, with their intervals.
 
     \b
-    Example:
+    Examples:
       rarescore confusion --tp 17 --fp 1 --fn 81 --tn 900
     """
     from rarescore.results.counts import from_confusion

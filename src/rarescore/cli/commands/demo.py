@@ -17,7 +17,7 @@ def demo(**given: Any) -> None:
     """Show why ROC flatters: one model, then the same with ten times the negatives.
 
     \b
-    Example:
+    Examples:
       rarescore demo -o demo.png
     """
     from rarescore.results.demo import run_demo

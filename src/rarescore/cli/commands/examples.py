@@ -22,7 +22,7 @@ def examples(folder: Path) -> None:
     They go into FOLDER, or else into "examples". A file that is already there is left alone.
 
     \b
-    Example:
+    Examples:
       rarescore examples
     """
     from rarescore.cli.example_data import example_tables

@@ -53,7 +53,7 @@ def monitor(file: str, label: str | None, score: str | None, no_labels: bool, **
     For --require, "alarms" counts those still on, and "alarms_raised" the cleared ones too.
 
     \b
-    Example:
+    Examples:
       rarescore monitor scored.csv --date day --reference-until 2026-03-31 \\
           --threshold 0.9 --require "alarms<1"
     """

@@ -44,7 +44,7 @@ def stability(reference: str, current: str, score: str | None, **given: Any) -> 
     """Measure how far the scores in CURRENT have drifted from those in REFERENCE (PSI).
 
     \b
-    Example:
+    Examples:
       rarescore stability development.csv march.csv --score points --require "psi<0.1"
       rarescore stability development.csv march.csv --features age,region \\
           --require "features_moved<1"

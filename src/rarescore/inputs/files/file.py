@@ -16,8 +16,8 @@ class File:
     """A file to pass as `data=`, with whatever its contents cannot tell.
 
     Args:
-        path: A file, a folder of parts, a glob, a Delta table, or "-" for standard input. It may
-            be an address such as "s3://bucket/scores.parquet".
+        path: A file, a folder of parts, a glob, a Delta table, or "-" for standard input. It may be
+            an address such as "s3://bucket/scores.parquet".
         encoding: The text encoding, such as "big5". Guessed by default.
         sheet: A workbook's sheet, by name or by position from 1.
         header: False if no row names the columns. They are then "1", "2", ...
@@ -25,6 +25,10 @@ class File:
         day_first: Whether 01/02/2024 is in February.
         where: Keeps the rows whose column equals a value, or any of a list: {"sample": "test"}.
         na_values: Further codes for a missing value, such as [-99, "unknown"], in every column.
+
+    Examples:
+        >>> File("cohort.sav", where={"site": "Taipei"}, na_values=-99).na_values
+        [-99]
     """
 
     path: str | os.PathLike[str]
