@@ -4,6 +4,8 @@ python run.py demo      the imbalance experiment; writes demo.html and demo.png
 python run.py test      the tests; further arguments go to pytest
 python run.py torch     the tests that need PyTorch, in an environment of their own
 python run.py lint      ruff on everything and mypy on the source
+python run.py docs      the manual as a site, in build/site; any warning fails
+python run.py refresh   rewrites the output that the manual shows, and redraws its pictures
 python run.py oldest    the tests, on the oldest versions that pyproject.toml allows
 python run.py speed     the benchmarks; further arguments choose among them
 python run.py fuzz      damaged files of each format; each must be read or clearly refused
@@ -16,6 +18,7 @@ import venv
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
+SITE = "build/site"
 TORCH_TESTS = "tests/results/test_torch.py"
 TORCH_PACKAGES = ["torch==2.13.0", "ml_dtypes", "pytest"]
 PYTEST = ["-m", "pytest", "-n", "2", "--dist", "loadgroup", "--ignore", TORCH_TESTS]
@@ -29,6 +32,8 @@ TASKS = {
         "lint",
         [["-m", "ruff", "check"], ["-m", "ruff", "format", "--check"], ["-m", "mypy"]],
     ),
+    "docs": ("docs", [["-m", "sphinx", "-q", "-W", "-E", "-d", "build/doctrees", "docs", SITE]]),
+    "refresh": ("test", [["-m", "pytest", "tests/test_docs.py"]]),
     "speed": ("bench", [["benchmarks/speed.py"]]),
     "fuzz": ("test", [["benchmarks/fuzz.py"]]),
 }
@@ -71,6 +76,8 @@ def main():
         sys.exit(__doc__)
     extra, commands = TASKS[task]
     python = prepared_python(extra, task)
+    if task == "refresh":
+        os.environ["UPDATE_DOCS"] = "1"
     for command in commands:
         call(python, *command, *arguments)
 

@@ -1,13 +1,15 @@
 """The manual's examples run on the example files, and print what the manual shows.
 
-`UPDATE_DOCS=1 pytest tests/test_docs.py` rewrites the output shown. See manual.py for the rules.
+`python run.py refresh` sets UPDATE_DOCS, which rewrites that output and redraws the pictures.
 """
 
 import os
 import re
 import shutil
+from pathlib import Path
 
 import manual
+import pictures
 import pytest
 from click.testing import CliRunner
 from manual import PAGES, ROOT
@@ -15,6 +17,8 @@ from matplotlib import pyplot
 
 import rarescore as rs
 from rarescore.cli import main
+
+UPDATE = bool(os.environ.get("UPDATE_DOCS"))
 
 
 @pytest.fixture(scope="module")
@@ -37,7 +41,13 @@ def test_examples_print_what_is_shown(page, files, tmp_path, monkeypatch):
     text = page.read_text(encoding="utf-8")
     found = list(manual.outputs(text))
     pyplot.close("all")
-    if os.environ.get("UPDATE_DOCS"):
+    for name, source, sections in pictures.wanted(page):
+        assert f"images/{name}" in text
+        content = Path(source).read_bytes()
+        assert [each for each in sections if f'id="{each}"'.encode() not in content] == []
+        if UPDATE:
+            pictures.draw(name, source, sections)
+    if UPDATE:
         page.write_text(manual.refreshed(text, found), encoding="utf-8", newline="\n")
         return
     for output in found:

@@ -101,7 +101,7 @@ def test_a_better_challenger_passes_though_the_champion_misses_the_bar(gate):
 
 
 def test_the_documented_job_fails_a_worse_challenger_and_says_why(gate):
-    page = (Path(__file__).parents[2] / "docs" / "gate.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[2] / "docs" / "model-development.md").read_text(encoding="utf-8")
     line = re.search(r"run: >\s+rarescore compare scored.csv(.*?)\n- name", page, re.S)[1]
     assert gate(line).exit_code == 0
     assert gate(line.replace("challenger", "poor")).exit_code == 1

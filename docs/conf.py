@@ -1,0 +1,39 @@
+"""Sphinx's settings for the site, which `python run.py docs` builds."""
+
+import re
+
+import rarescore
+
+project = "rarescore"
+release = rarescore.__version__
+extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.autosummary", "sphinx.ext.napoleon"]
+templates_path = ["_templates"]
+exclude_patterns = ["_templates"]
+smartquotes = False  # it would turn the two hyphens of an option into a dash
+myst_heading_anchors = 4
+
+default_role = "literal"
+autodoc_typehints = "none"  # each docstring says in words what its parameters take
+autodoc_member_order = "groupwise"
+napoleon_use_ivar = True
+toc_object_entries_show_parents = "hide"
+
+html_theme = "furo"
+html_title = f"rarescore {release}"
+html_show_copyright = False
+html_copy_source = False
+
+
+def add_navigation(app, name, source):
+    """Make the sidebar from the lists in index.md, which so stays plain Markdown."""
+    if name != "index":
+        return
+    for part in source[0].split("\n## ")[1:]:
+        links = re.findall(r"^- \[(.+?)\]\((.+?)\.(?:md|rst)\)", part, re.M)
+        lines = [":hidden:", f":caption: {part.splitlines()[0]}", ""]
+        lines += [f"{title} <{page}>" for title, page in links]
+        source[0] += "\n```{toctree}\n" + "\n".join(lines) + "\n```\n"
+
+
+def setup(app):
+    app.connect("source-read", add_navigation)
