@@ -12,7 +12,8 @@ import shlex
 from contextlib import redirect_stdout
 from dataclasses import dataclass
 from difflib import SequenceMatcher
-from itertools import combinations
+from functools import partial
+from itertools import combinations, groupby
 from pathlib import Path
 
 from click.testing import CliRunner
@@ -21,7 +22,6 @@ from rarescore.cli import main
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").rglob("*.md"))]
-PAGES = [page for page in PAGES if page.exists()]
 WIDTH = 88
 GAP, STATUS = "...", "echo $?"
 _BODY = r"(?:(?!```).*\n)*"
@@ -44,26 +44,27 @@ class Output:
     @property
     def is_current(self):
         pattern = "".join(r"(?:.*\n)*" if s == GAP else re.escape(s + "\n") for s in self.shown)
-        return bool(re.fullmatch(pattern, _text(self.printed)))
+        return self.shown != [GAP] and bool(re.fullmatch(pattern, _text(self.printed)))
 
     def refreshed(self):
-        """The printed lines that are most like those shown, with gaps where there were gaps."""
+        """All that was printed or, if there were gaps, the paragraphs most like those shown."""
         if self.is_current:
             return self.shown
-        parts = re.split(rf"^{re.escape(GAP)}\n", _text(self.shown), flags=re.M)
-        kept, done = [], 0
-        for place, part in enumerate(parts):
-            spans = [
-                (start, stop)
-                for start, stop in combinations(range(done, len(self.printed) + 1), 2)
-                if (place > 0 or start == 0)
-                and (place < len(parts) - 1 or stop == len(self.printed))
-            ]
-            if part and spans:
-                start, stop = max(spans, key=lambda s: _likeness(part, self.printed[slice(*s)]))
-                kept += [GAP] * any(self.printed[done:start]) or self.printed[done:start]
-                kept, done = kept + self.printed[start:stop], stop
-        return kept + [GAP] * (done < len(self.printed))
+        parts = [" ".join(part).split() for gap, part in groupby(self.shown, GAP.__eq__) if not gap]
+        if GAP not in self.shown or not parts:
+            return self.printed
+        paragraphs = [each.strip("\n") for each in _text(self.printed).split("\n\n")]
+
+        def likeness(words, span):
+            found = " ".join(paragraphs[slice(*span)]).split()
+            return SequenceMatcher(None, words, found, autojunk=False).ratio()
+
+        spans = list(combinations(range(len(paragraphs) + 1), 2))
+        kept = {place for w in parts for place in range(*max(spans, key=partial(likeness, w)))}
+        runs = groupby(range(len(paragraphs)), kept.__contains__)
+        return _lines(
+            "\n".join("\n\n".join(paragraphs[i] for i in run) if on else GAP for on, run in runs)
+        )
 
 
 def outputs(text):
@@ -114,12 +115,6 @@ def _run(words):
         case ["head", "-n", count, name]:
             return 0, _text(_lines(Path(name).read_text(encoding="utf-8"))[: int(count)])
     raise AssertionError(f"{shlex.join(words)} cannot be checked. Put it in an sh block.")
-
-
-def _likeness(part, lines):
-    return SequenceMatcher(None, part.split(), _text(lines).split(), autojunk=False).ratio(), -len(
-        lines
-    )
 
 
 def _lines(text):

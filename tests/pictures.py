@@ -10,22 +10,23 @@ from PIL import Image
 FOLDER = ROOT / "docs" / "images"
 # For each page: the picture, the file that it shows and, of an HTML file, the sections.
 PICTURES = {
-    "tutorial.md": [("page.png", "report.html", ["explorer"])],
-    "fraud.md": [
+    "README.md": [("page.png", "report.html", ["explorer"])],
+    "docs/tutorial.md": [("demo.png", "demo.png", [])],
+    "docs/fraud.md": [
         ("fraud.png", "threshold.html", ["value", "review"]),
         ("monitoring.png", "monitoring.png", []),
     ],
-    "credit.md": [("credit.png", "validation.html", ["against"])],
-    "clinical.md": [("clinical.png", "figure1.png", [])],
-    "model-development.md": [("comparison.png", "report.html", ["curves"])],
-    "deep-learning.md": [("epoch.png", "epoch.png", [])],
-    "guide.md": [("rare.png", "rare.png", [])],
+    "docs/credit.md": [("credit.png", "validation.html", ["against"])],
+    "docs/clinical.md": [("clinical.png", "figure1.png", [])],
+    "docs/model-development.md": [("comparison.png", "report.html", ["curves"])],
+    "docs/deep-learning.md": [("epoch.png", "epoch.png", [])],
+    "docs/guide.md": [("rare.png", "rare.png", [])],
 }
-LARGEST = 1280, 1000
+LARGEST = 1280, 800
 
 
 def wanted(page):
-    return PICTURES.get(page.name, []) if page.parent == FOLDER.parent else []
+    return PICTURES.get(page.relative_to(ROOT).as_posix(), [])
 
 
 def draw(name, source, sections):
