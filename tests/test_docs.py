@@ -112,7 +112,7 @@ def test_the_reference_names_every_option_and_public_name():
             assert any(
                 name in commands
                 for name in parameter.opts + parameter.secondary_opts + [parameter.name.upper()]
-            )
+            ), f"{command.name}: {parameter.name}"
     listed = re.findall(r"^   ([\w.]+)$", (ROOT / "docs" / "api.rst").read_text(), re.M)
     public = {*rs.__all__, *(f"metrics.{name}" for name in rs.metrics.__all__)} - {"metrics"}
     assert set(listed) == public
