@@ -1,15 +1,17 @@
 """Sphinx's settings for the site, which `python run.py docs` builds."""
 
 import re
+import shutil
 
 import rarescore
+from rarescore.results.result import Result
 
 project = "rarescore"
 release = rarescore.__version__
 extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.autosummary", "sphinx.ext.napoleon"]
 templates_path = ["_templates"]
 exclude_patterns = ["_templates"]
-smartquotes = False  # it would turn the two hyphens of an option into a dash
+smartquotes_action = "D"  # dashes only: quotes stay as the product prints them
 myst_heading_anchors = 4
 
 default_role = "literal"
@@ -20,6 +22,8 @@ toc_object_entries_show_parents = "hide"
 
 html_theme = "furo"
 html_title = f"rarescore {release}"
+html_static_path = ["_static"]
+html_css_files = ["site.css"]
 html_show_copyright = False
 html_copy_source = False
 
@@ -35,5 +39,13 @@ def add_navigation(app, name, source):
         source[0] += "\n```{toctree}\n" + "\n".join(lines) + "\n```\n"
 
 
+def hide_constructors(app, kind, name, member, options, signature, returns):
+    """A result is only ever returned, so its constructor means nothing to a reader."""
+    return ("", None) if kind == "class" and issubclass(member, Result) else None
+
+
 def setup(app):
+    # Sphinx writes a page there for each name, and would keep those of names that are gone.
+    shutil.rmtree(app.srcdir / "api", ignore_errors=True)
+    app.connect("autodoc-process-signature", hide_constructors)
     app.connect("source-read", add_navigation)
