@@ -33,7 +33,7 @@ def ratio(top: Numbers, bottom: Numbers, undefined: float = np.nan) -> Numbers:
 
 def pair(negatives: Floats, positives: Floats) -> Floats:
     """Put the two classes' values along a new last axis."""
-    both = np.empty((*negatives.shape, 2))
+    both = np.empty((*np.shape(negatives), 2))
     both[..., 0], both[..., 1] = negatives, positives
     return both
 

@@ -55,3 +55,33 @@ def test_the_table_matches_scikit_learn_and_evaluates_no_segment_alone():
         assert row["roc_auc"] == pytest.approx(roc_auc_score(*own))
         assert row["average_precision"] == pytest.approx(average_precision_score(*own))
         assert row["ks_high"] == pytest.approx(rs.evaluate(*own).interval("ks").high)
+
+
+WEIGHTS, CUSTOMERS = RANDOM.lognormal(0, 1, 3000), RANDOM.integers(0, 40, 3000)
+DESIGNS = {
+    "weights": {"sample_weight": WEIGHTS},
+    "some weigh nothing": {"sample_weight": WEIGHTS * (COUNTS > 2)},
+    "sampled by class": {"sample_weight": np.where(Y, 1, 8)},
+    "sampled by score": {"sample_weight": np.where(SCORES > 0.4, 1, 8)},
+    "clusters": {"cluster": CUSTOMERS},
+    "few clusters": {"cluster": CUSTOMERS % 3},
+    "both": {"cluster": CUSTOMERS, "sample_weight": WEIGHTS},
+}
+
+
+@pytest.mark.parametrize("design", DESIGNS)
+@pytest.mark.parametrize("case", ["plain", "grades", "counts"])
+def test_so_it_is_with_weights_and_clusters(case, design, monkeypatch):
+    scores, keywords = CASES[case]
+    ev = rs.evaluate(Y, scores, **keywords, **DESIGNS[design])
+    assert_as_one_by_one(lambda: ev.by(GROUPS), monkeypatch)
+
+
+def test_weighted_segments_match_scikit_learn_and_none_is_evaluated_alone():
+    segments = rs.evaluate(Y, SCORES, **DESIGNS["both"]).by(GROUPS, threshold=1000)
+    rows = [row for row in segments.table() if row["note"] != "one_class"]
+    assert "samples" not in vars(segments.analysis.division)
+    assert len(rows) > 30
+    for row in rows:
+        y, scores, weights = (each[row["segment"] == GROUPS] for each in (Y, SCORES, WEIGHTS))
+        assert row["roc_auc"] == pytest.approx(roc_auc_score(y, scores, sample_weight=weights))

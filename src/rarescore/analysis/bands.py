@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -18,7 +18,7 @@ from rarescore.tally.order import cell_ranges, cells_around, few_scores, scores_
 from rarescore.tally.planner import Plan, together
 from rarescore.tally.spread import Spread, spread_of
 from rarescore.uncertainty.interval import Interval
-from rarescore.uncertainty.rates import share_limits
+from rarescore.uncertainty.rates import shares_with_limits
 
 MOST_BANDS = 1000
 MOST_GRADES = 25
@@ -37,23 +37,25 @@ class Bands(NamedTuple):
     spread: Spread
     contents: list[tuple[Any, Any, float, float]]
 
-    def share(self, part: Any, rest: Any, tail: float = 0.025) -> Interval:
-        """The weight at the index `part` of the totals, as a share of it and that at `rest`."""
-        inside, outside = np.zeros((2, *self.spread.totals.shape), bool)
-        inside[part] = outside[rest] = True
-        outside &= ~inside
-        total, other = self.spread.totals[inside].sum(), self.spread.totals[outside].sum()
-        estimate = total / (total + other) if total + other else np.nan
-        is_open = inside.any() and total + other
-        limits = share_limits(self.spread, inside, outside, tail) if is_open else (0.0, 0.0)
-        return Interval.around(estimate, *limits, 1 - 2 * tail, "clopper-pearson")
+    def shares(self, sides: Sequence[tuple[Any, Any]], tail: float = 0.025) -> list[Interval]:
+        """The weight at each first index of the totals, as a share of that at either index."""
+        n_bands, level = len(self.starts), 1 - 2 * tail
+        part, rest = np.zeros((2, len(sides), n_bands, 2), bool)
+        for own_part, own_rest, (inside, outside) in zip(part, rest, sides, strict=True):
+            own_part[inside] = own_rest[outside] = True
+        rest &= ~part
+        masks = part.swapaxes(0, 1), rest.swapaxes(0, 1)
+        found = shares_with_limits(self.spread.for_many(), *masks, tail).tolist()
+        return [Interval(own, low, high, level, "clopper-pearson") for own, low, high in found]
 
     def top(self, wider: Bands) -> int:
         """How many of these bands come before the end of the first of the wider ones."""
         return int(np.count_nonzero(self.starts < np.r_[wider.starts, np.inf][1]))
 
-    def rate(self, band: int, tail: float = 0.025) -> Interval:
-        return self.share((band, 1), (band, 0), tail)
+    def rates(self, among: Iterable[Any] | None = None, tail: float = 0.025) -> list[Interval]:
+        """Of positives, in each band or run of bands; by default, in every band."""
+        among = range(len(self.starts)) if among is None else among
+        return self.shares([((each, 1), (each, 0)) for each in among], tail)
 
 
 class Banding(NamedTuple):

@@ -55,16 +55,25 @@ class Calibrated:
     """`expected` has the sum of the probabilities in each cell of the `bands`.
 
     `steps` are those of the isotonic fit, and `grades` is empty unless they were named.
-    The standard errors take a further pass, so they may be left until they are needed.
+    The fits, their standard errors and the steps take passes of their own, so they may be left
+    until they are needed.
     """
 
     model: Model
     bands: list[Bands]
     expected: Floats
-    fits: Fits
+    known_fits: Fits | None
     known_errors: dict[str, float] | None
-    steps: Bands
+    known_steps: Bands | None
     grades: Sequence[GradeRow]
+
+    @cached_property
+    def fits(self) -> Fits:
+        return self.known_fits or run(calibration_fits(self.model))
+
+    @cached_property
+    def steps(self) -> Bands:
+        return self.known_steps or run(_steps(self.model))
 
     @cached_property
     def curve(self) -> list[CurveStep]:
@@ -161,9 +170,9 @@ class Calibrated:
             yield say(code, total=len(lights), amber=lights.count("amber"))
 
     def _bins(self, bands: Bands) -> list[CalibrationBin]:
-        sums = np.add.reduceat(self.expected, bands.starts).tolist()
+        sums, rates = np.add.reduceat(self.expected, bands.starts).tolist(), bands.rates()
         return [
-            CalibrationBin._make([len(sums) - band, *held, sums[band] / held[2], bands.rate(band)])
+            CalibrationBin._make([len(sums) - band, *held, sums[band] / held[2], rates[band]])
             for band, held in enumerate(bands.contents)
         ][::-1]
 
@@ -196,13 +205,19 @@ def calibrate(
             f"Calibration is by {option('grade')} or by {option('bins')}. Leave out one of them."
         )
     yield from require_probabilities(sample, "Calibration")
-    (bands, expected), (fits, errors), (steps,), grades = yield from together(
+    # Rows that are streamed are dear to pass over again, and a pickle may leave them behind.
+    is_now = with_errors or sample.rows.table.streamed
+    (bands, expected), (fits, errors), steps, grades = yield from together(
         _banded(sample, bins) if grade is None else known(([], np.empty(0))),
-        _fitted(model, with_errors),
-        bands_of(sample, Banding(isotonic_cuts(model.tally), [None])),
+        _fitted(model, with_errors) if is_now else known((None, None)),
+        _steps(model) if is_now else None,
         known([]) if grade is None else grade_rows(sample, grade),
     )
     return Calibrated(model, bands, expected, fits, errors, steps, grades)
+
+
+def _steps(model: Model) -> Plan[Bands]:
+    return (yield from bands_of(model.sample, Banding(isotonic_cuts(model.tally), [None])))[0]
 
 
 def _fitted(model: Model, with_errors: bool) -> Plan[tuple[Fits, dict[str, float] | None]]:

@@ -9,16 +9,16 @@ import numpy as np
 
 from rarescore.analysis.bands import MOST_BANDS
 from rarescore.analysis.statements import Finding
+from rarescore.arrays import ratio
 from rarescore.inputs.sample import Sample
-from rarescore.tally.grades import by_grade
-from rarescore.tally.planner import Plan
-from rarescore.uncertainty.cell_rates import each_against_the_rest, understatement_tests
+from rarescore.tally.grades import RisksByGrade, by_grade
+from rarescore.tally.planner import Plan, ask, together
+from rarescore.uncertainty.cell_rates import against_the_rest, own_rates, understatement_tests
 from rarescore.uncertainty.differences import holm
-from rarescore.uncertainty.interval import Interval
-from rarescore.uncertainty.rates import rate_interval
+from rarescore.uncertainty.interval import Interval, tail_of
 
 _KEY = "rating grade"
-_SIGNIFICANT = 0.05
+_LEVEL, _SIGNIFICANT = 0.95, 0.05
 _MOST_NAMED = 8
 
 
@@ -41,23 +41,25 @@ class GradeRow(NamedTuple):
 def grade_rows(sample: Sample, column: object) -> Plan[list[GradeRow]]:
     """The grades that carry weight, the lowest mean probability first."""
     rows, names = sample.rows.with_categories(_KEY, column, "grades", per=None, limit=MOST_BANDS)
-    sums, spread = yield from by_grade(sample, sample.with_columns(rows=rows), _KEY, len(names))
-    weights = sums.totals.sum(axis=1)
+    graded = sample.with_columns(rows=rows)
+    sums, spread = yield from together(
+        ask(graded, RisksByGrade(_KEY, len(names))), by_grade(sample, graded, _KEY, len(names))
+    )
+    weights, each = spread.totals.sum(axis=1), against_the_rest(spread)
+    # So that rounding leaves a grade of one probability with exactly that.
+    means = np.where(weights > 0, ratio(sums.expected, weights).clip(sums.lowest, sums.highest), 0)
+    rates, tests = own_rates(each, tail_of(_LEVEL)).tolist(), understatement_tests(each, means).T
     found = []
-    for code, own in enumerate(each_against_the_rest(spread)):
-        if not weights[code]:
-            continue
-        ends = sums.lowest[code].item(), sums.highest[code].item()
-        # So that rounding leaves a grade of one probability with exactly that.
-        mean = float(np.clip(sums.expected[code] / weights[code], *ends))
+    for code in np.flatnonzero(weights).tolist():
+        ends, mean = (sums.lowest[code].item(), sums.highest[code].item()), means[code].item()
         size, positives = map(
-            int if sample.counts_rows else float, (weights[code], own.totals[0, 1])
+            int if sample.counts_rows else float, (weights[code], spread.totals[code, 1])
         )
         name = "(missing)" if names[code] is None else names[code]
-        rates = mean, rate_interval(own, "precision", 0.95)
-        tests = understatement_tests(own, mean).tolist()
+        rate, low, high = rates[code]
+        figures = mean, Interval(rate, low, high, _LEVEL, "clopper-pearson"), *tests[code].tolist()
         found.append(
-            GradeRow._make([name, 0, *ends, size, positives, mean * size, *rates, *tests, 1.0, ""])
+            GradeRow._make([name, 0, *ends, size, positives, mean * size, *figures, 1.0, ""])
         )
     found.sort(key=lambda row: row.expected)
     adjusted = map(float, holm([row.p_binomial for row in found]))

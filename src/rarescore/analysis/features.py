@@ -132,7 +132,7 @@ def _spreads(
         for each in columns
     ]
     rounds = (plans[start : start + at_once] for start in range(0, len(plans), at_once))
-    return [[spread for _, spread in both] for own in rounds for both in run(together(*own))]
+    return [both for own in rounds for both in run(together(*own))]
 
 
 def _shift(

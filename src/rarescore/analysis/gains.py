@@ -63,6 +63,9 @@ def gains_of(model: Model, bins: object = None, shares: object = None) -> Plan[G
 def gains_rows(bands: Bands) -> list[GainsBand]:
     running = np.cumsum(bands.spread.totals, axis=0)
     total, every_positive = running[-1].sum(), np.s_[:, 1]
+    every, rates = range(len(running)), bands.rates()
+    captures = bands.shares([(np.s_[: band + 1, 1], every_positive) for band in every])
+    own_shares = bands.shares([((band, 1), every_positive) for band in every])
 
     def row(band: int) -> GainsBand:
         held, (fp, tp) = bands.contents[band], running[band]
@@ -70,16 +73,16 @@ def gains_rows(bands: Bands) -> list[GainsBand]:
         return GainsBand(
             band + 1,
             *held,
-            bands.rate(band),
+            rates[band],
             down_to_here.flagged / total,
-            bands.share(np.s_[: band + 1, 1], every_positive),
-            bands.share((band, 1), every_positive).rescaled(partial(operator.mul, total / held[2])),
+            captures[band],
+            own_shares[band].rescaled(partial(operator.mul, total / held[2])),
             down_to_here.lift,
             abs(down_to_here.youden),
             _breaks_rank_order(bands, band),
         )
 
-    return [row(band) for band in range(len(running))]
+    return list(map(row, every))
 
 
 def _breaks_rank_order(bands: Bands, band: int) -> bool:
@@ -92,6 +95,6 @@ def _breaks_rank_order(bands: Bands, band: int) -> bool:
     if positives * negatives_before <= positives_before * negatives:
         return False
     tail = _FALSE_BREAKS / (len(bands.starts) - 1)
-    own, before = bands.rate(band, tail), bands.rate(band - 1, tail)
+    own, before = bands.rates([band, band - 1], tail)
     margin = np.hypot(own.estimate - own.low, before.high - before.estimate)
     return bool(own.estimate - before.estimate > margin)

@@ -10,7 +10,12 @@ import numpy as np
 from rarescore.analysis.division import Division
 from rarescore.analysis.findings import ENOUGH_ROWS, about_size
 from rarescore.analysis.model import Model
-from rarescore.analysis.small_segments import are_small, ranking_limits, rate_limits
+from rarescore.analysis.small_segments import (
+    are_small,
+    designed_limits,
+    ranking_limits,
+    rate_limits,
+)
 from rarescore.arrays import Array, Floats
 from rarescore.inputs.sample import Sample
 from rarescore.measures.ranking import COMPARED
@@ -45,13 +50,14 @@ def figures_of(division: Division, cut: Any) -> Figures:
     found = Figures(
         np.full((count, len(FIGURES), 3), np.nan), np.zeros((count, 2)), np.full(count, None)
     )
-    left = _fill_at_once(found, division, cut) if are_small(division) else list(range(count))
+    at_once = _fill_plain if division.whole.is_plain else _fill_designed
+    left = at_once(found, division, cut) if are_small(division) else list(range(count))
     if left:
         _fill_one_by_one(found, left, division, cut)
     return found
 
 
-def _fill_at_once(found: Figures, division: Division, cut: Any) -> list[int]:
+def _fill_plain(found: Figures, division: Division, cut: Any) -> list[int]:
     """Gives the places of the segments that are left to do."""
     codes, tail = np.fromiter(division.codes.values(), int), tail_of(LEVEL)
     for own, limits in ranking_limits(division, tail):
@@ -59,10 +65,25 @@ def _fill_at_once(found: Figures, division: Division, cut: Any) -> list[int]:
     found.limits[:, len(COMPARED) :] = rate_limits(division, cut, SEGMENT_RATES, tail)[codes]
     rows = division.counts[codes]
     found.totals[:] = rows * (division.whole.negative_factor, 1.0)
-    found.notes[rows[:, 0] < ENOUGH_ROWS] = "few_negatives"
-    found.notes[rows[:, 1] < ENOUGH_ROWS] = "few_positives"
-    found.notes[~rows.all(axis=1)] = "one_class"
+    found.notes[:] = _notes(rows)
     return np.flatnonzero(rows.all(axis=1) & np.isnan(found.limits[:, 0, 0])).tolist()
+
+
+def _fill_designed(found: Figures, division: Division, cut: Any) -> list[int]:
+    codes, is_left = np.fromiter(division.codes.values(), int), np.ones(len(found.notes), bool)
+    for own, limits, sizes in designed_limits(division, cut, SEGMENT_RATES, tail_of(LEVEL)):
+        places = codes.searchsorted(own)
+        found.limits[places, -limits.shape[1] :], found.totals[places] = limits, sizes.totals
+        found.notes[places], is_left[places] = _notes(sizes.effective_units), False
+    return np.flatnonzero(is_left).tolist()
+
+
+def _notes(units: Array) -> Array:
+    """From the effective units, by segment and class."""
+    notes, are_few = np.full(len(units), None), units < ENOUGH_ROWS - 1e-9
+    notes[are_few[:, 0]], notes[are_few[:, 1]] = "few_negatives", "few_positives"
+    notes[~units.all(axis=1)] = "one_class"
+    return notes
 
 
 def _fill_one_by_one(found: Figures, places: Sequence[int], division: Division, cut: Any) -> None:

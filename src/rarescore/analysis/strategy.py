@@ -63,9 +63,7 @@ def strategy_of(model: Model, bins: object = None, approval: object = None) -> P
     texts = yield from threshold_texts(sample, cuts)
     beyond = -np.inf if sample.scale.lower else np.inf
     thresholds = [beyond, *map(_as_float, sample.scale.scores(cuts).tolist())]
-    declined = [0, *declined]
-    steps = zip(thresholds, declined, [*declined[1:], len(bands.starts)], strict=True)
-    rows = [_cut_off(bands, *step, sample.scale.lower) for step in steps]
+    rows = _cut_offs(bands, thresholds, [0, *declined], is_lower=sample.scale.lower)
     grades = model.provenance.grades.get(sample.score, ())
     return Strategy(rows[::-1], [*texts[::-1], None], grades, model.direction)
 
@@ -93,22 +91,22 @@ def _as_float(score: Any) -> Any:
     return float(score) if abs(score) <= _LARGEST_EXACT else score
 
 
-def _cut_off(bands: Bands, threshold: Any, first: int, stricter: int, is_lower: bool) -> CutOff:
-    """The bands from `first` on are approved, and those from `stricter` on were already."""
-
-    def bad_rate(among: slice) -> Interval:
-        return bands.share((among, 1), (among, 0))
-
-    approved, declined, held = np.s_[first:], np.s_[:first], bands.contents[first:]
-    return CutOff(
-        threshold,
-        held[0][0 if is_lower else 1] if held else np.nan,
-        bands.share(approved, declined),
-        bad_rate(approved),
-        sum(band[2] for band in held),
-        sum(band[3] for band in held),
-        bad_rate(np.s_[first:stricter]),
-        bad_rate(declined),
-        bands.share((declined, 1), (approved, 1)),
-        bands.share((declined, 0), (approved, 0)),
+def _cut_offs(
+    bands: Bands, thresholds: list[Any], firsts: list[int], *, is_lower: bool
+) -> list[CutOff]:
+    """Each approves the bands from its own first one on."""
+    approved, declined = [np.s_[first:] for first in firsts], [np.s_[:first] for first in firsts]
+    both, held = list(zip(approved, declined, strict=True)), [bands.contents[a] for a in approved]
+    columns = (
+        thresholds,
+        [own[0][0 if is_lower else 1] if own else np.nan for own in held],
+        bands.shares(both),
+        bands.rates(approved),
+        [sum(band[2] for band in own) for own in held],
+        [sum(band[3] for band in own) for own in held],
+        bands.rates(map(slice, firsts, [*firsts[1:], None])),
+        bands.rates(declined),
+        bands.shares([((out, 1), (kept, 1)) for kept, out in both]),
+        bands.shares([((out, 0), (kept, 0)) for kept, out in both]),
     )
+    return list(map(CutOff, *columns))

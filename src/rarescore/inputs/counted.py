@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from rarescore.arrays import Array, Floats
+from rarescore.arrays import Array, Floats, pair
 from rarescore.errors import InputError, counted_rows, option, quoted
 from rarescore.inputs.admission import Admitted, admit
 from rarescore.inputs.checks import COMPLETE, COUNT, LABEL, MOST_COUNTED_ROWS, Census
@@ -81,15 +81,15 @@ def admit_counts(
 
 def _by_class(other: str, batch: Batch) -> Floats:
     """Each row's negatives, then its positives."""
-    rest, positives = both = np.array([batch[other], batch[_POSITIVES]], np.float64)
+    both = pair(batch[other], batch[_POSITIVES])
     if other == COUNT:
-        rest -= positives
+        both[:, 0] -= both[:, 1]
     return both
 
 
 def _as_two_rows(other: str, batch: Batch) -> Batch:
-    counts = _by_class(other, batch).T.ravel()
-    held = np.flatnonzero(counts)
+    counts = _by_class(other, batch).ravel()
+    held = np.flatnonzero(counts != 0)
     own = {LABEL: (held & 1).astype(bool), COUNT: counts.take(held)}
 
     def fetch(key: str) -> Array:
@@ -112,7 +112,7 @@ def _survey(other: str, has_gaps: bool, batch: Batch) -> Census:
         census.note("excess", COUNT, (positives > 0) & is_empty)
     dropped = ~complete & ~is_empty
     census.note("missing", COMPLETE, dropped)
-    given = np.nan_to_num(given).clip(0, MOST_COUNTED_ROWS + 1)
+    given = np.minimum(np.fmax(given, 0, out=given), MOST_COUNTED_ROWS + 1, out=given)  # NaN is 0
     sizes = given[0] if other == COUNT else given.sum(axis=0)
     census.dropped = int(np.maximum(sizes[dropped], 1).sum())
     totals = np.array([(sizes - given[1])[complete].sum(), given[1][complete].sum()])

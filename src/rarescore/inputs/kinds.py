@@ -82,7 +82,7 @@ def _first_values(column: Column) -> list[Any]:
     """Of the first stretch of rows that are not all missing."""
     for start in range(0, len(column.values), _VALUES_SEEN):
         some = python_values(column.part(slice(start, start + _VALUES_SEEN)))
-        if some := [value for value in some if not is_missing(value)]:
+        if some := [value for value in some if type(value) is str or not is_missing(value)]:
             return some
     return []
 

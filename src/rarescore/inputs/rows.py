@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import partial, reduce
 from typing import Any, Protocol, TypeVar
 
 import numpy as np
@@ -40,6 +40,10 @@ class Batch:
             derive = self._derived.get(key)
             self._columns[key] = derive(self) if derive else self._fetch(key)
         return self._columns[key]
+
+    def taken(self, rows: Array) -> Batch:
+        """The rows at these places."""
+        return Batch(lambda key: self[key].take(rows), len(rows))
 
 
 class Batches(Protocol):
@@ -160,7 +164,10 @@ def _view(
     whole = Batch(batch.__getitem__, batch.size, batch.seed, derived) if derived else batch
     if not filters:
         return whole
-    kept = np.flatnonzero(np.logical_and.reduce([keeps(whole) for keeps in filters]))
+    is_kept = reduce(np.logical_and, (keeps(whole) for keeps in filters))
+    if is_kept.all():
+        return whole
+    kept = np.flatnonzero(is_kept)
     return Batch(lambda key: batch[key].take(kept), len(kept), batch.seed, derived)
 
 

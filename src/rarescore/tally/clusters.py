@@ -88,7 +88,9 @@ class GroupTotals(Question[Array]):
         if self.locate:
             cells = cells * self.n_cells + self.locate(sample.scores(batch))
         places, size = 2 * cells + sample.positives(batch), 2 * self.groups.size * self.n_cells
-        return np.bincount(places, sample.given_weights(batch), size).reshape(-1, self.n_cells, 2)
+        weights = sample.given_weights(batch)  # ones make floats, and spare the table a copy
+        totals = np.bincount(places, np.ones(batch.size) if weights is None else weights, size)
+        return totals.reshape(-1, self.n_cells, 2).astype(np.float64, copy=False)
 
     def batches(self, sample: Sample) -> tuple[Batches, int]:
         return sample.rows, 1 << 20

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -15,7 +15,11 @@ from rarescore.inputs.rows import Batch
 from rarescore.inputs.sample import Sample
 from rarescore.inputs.source import listed
 from rarescore.tally.binning import Binned
+from rarescore.tally.distinct import distinct
 from rarescore.tally.planner import Plan, Question, ask
+
+# Up to this many possible combinations, an array has a place for each.
+_MOST_LISTED = 1 << 16
 
 
 @dataclass(frozen=True)
@@ -27,10 +31,16 @@ class Combinations(Question[Array]):
     most: int
 
     def numbers(self, batch: Batch) -> Array:
-        return np.asarray(np.ravel_multi_index([batch[key] for key in self.keys], self.sizes))
+        numbers = batch[self.keys[0]].astype(np.int64)
+        for key, size in zip(self.keys[1:], self.sizes[1:], strict=True):
+            numbers *= size
+            numbers += batch[key]
+        return numbers
 
     def of_batch(self, sample: Sample, batch: Batch) -> Array:
-        return np.unique(self.numbers(batch))[: self.most + 1]
+        numbers, is_small = self.numbers(batch), math.prod(self.sizes) <= _MOST_LISTED
+        found = np.flatnonzero(np.bincount(numbers)) if is_small else distinct(numbers)[0]
+        return found[: self.most + 1]
 
     def merge(self, first: Array, second: Array) -> Array:
         return np.union1d(first, second)[: self.most + 1]
@@ -49,9 +59,12 @@ def combined(
             "which is the limit. Cross fewer columns, or put their numbers in bins."
         )
     key = f"combination {len(sample.rows.derived)}"
-    rows = sample.rows.derive(key, partial(_codes, question, found))
+    code_of: Callable[[Array], Array] = found.searchsorted
+    if math.prod(sizes) <= _MOST_LISTED:
+        code_of = code_of(np.arange(math.prod(sizes))).astype(np.uint16).take
+    rows = sample.rows.derive(key, partial(_codes, question, code_of))
     return replace(sample, rows=rows), key, np.transpose(np.unravel_index(found, sizes))
 
 
-def _codes(question: Combinations, found: Array, batch: Batch) -> Array:
-    return found.searchsorted(question.numbers(batch))
+def _codes(question: Combinations, code_of: Callable[[Array], Array], batch: Batch) -> Array:
+    return code_of(question.numbers(batch))

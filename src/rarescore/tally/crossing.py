@@ -52,8 +52,7 @@ class _CrossedQuestion(Question[Sequence[Floats]]):
     def view(self, batch: Batch) -> Batch:
         if self.layout.kept is None:
             return batch
-        rows = np.flatnonzero(self.layout.kept(batch))
-        return Batch(lambda key: batch[key].take(rows), len(rows))
+        return batch.taken(np.flatnonzero(self.layout.kept(batch)))
 
     def places(self, sample: Sample, batch: Batch) -> Iterator[Array]:
         """For each crossing, each row's place in its flattened table."""

@@ -19,52 +19,66 @@ from rarescore.tally.spread import Spread
 _MOST_CLUSTER_TOTALS = 1 << 20
 
 
-class GradeSums(NamedTuple):
-    """In population weight. The first two are by grade and class, and the rest by grade."""
+@dataclass(frozen=True)
+class WeightsByGrade(Question[Floats]):
+    """The given weight, then its squares, by grade and class."""
 
-    totals: Floats
-    squares: Floats
+    key: str
+    size: int
+
+    def of_batch(self, sample: Sample, batch: Batch) -> Floats:
+        places = np.multiply(batch[self.key], 2, dtype=np.intp)
+        places += sample.positives(batch)
+        weights = sample.given_weights(batch)
+        squares = totals = np.bincount(places, weights, 2 * self.size)
+        if weights is not None:
+            squares = np.bincount(places, sample.squared(batch, weights), 2 * self.size)
+        return np.array([totals, squares], np.float64).reshape(2, -1, 2)
+
+
+class GradeRisks(NamedTuple):
+    """Each grade's probabilities: their sum in population weight, and their ends."""
+
     expected: Floats
     lowest: Floats
     highest: Floats
 
 
 @dataclass(frozen=True)
-class SumsByGrade(Question[GradeSums]):
+class RisksByGrade(Question[GradeRisks]):
     key: str
     size: int
 
-    def of_batch(self, sample: Sample, batch: Batch) -> GradeSums:
-        grades, weights = batch[self.key].astype(np.intp), sample.weights(batch)
-        places, held = 2 * grades + sample.positives(batch), weights > 0
-        totals, squares = (
-            np.bincount(places, each, 2 * self.size).reshape(-1, 2).astype(np.float64)
-            for each in (weights, sample.squared(batch, weights))
-        )
-        grades, risks = grades[held], batch[sample.score][held].astype(np.float64)
+    def of_batch(self, sample: Sample, batch: Batch) -> GradeRisks:
+        grades = batch[self.key].astype(np.intp)
+        terms = risks = batch[sample.score].astype(np.float64, copy=False)
+        if sample.has_weights or not sample.counts_rows:
+            held = np.flatnonzero((weights := sample.weights(batch)) > 0)
+            grades, risks = grades.take(held), risks.take(held)
+            terms = weights.take(held) * risks
         lowest, highest = np.full(self.size, np.inf), np.full(self.size, -np.inf)
         np.minimum.at(lowest, grades, risks)
         np.maximum.at(highest, grades, risks)
-        expected = np.bincount(grades, weights[held] * risks, self.size).astype(np.float64)
-        return GradeSums(totals, squares, expected, lowest, highest)
+        return GradeRisks(np.bincount(grades, terms, self.size).astype(np.float64), lowest, highest)
 
-    def merge(self, first: GradeSums, second: GradeSums) -> GradeSums:
-        joins = np.add, np.add, np.add, np.minimum, np.maximum
-        return GradeSums._make(join(a, b) for join, a, b in zip(joins, first, second, strict=True))
+    def merge(self, first: GradeRisks, second: GradeRisks) -> GradeRisks:
+        joins = np.add, np.minimum, np.maximum
+        return GradeRisks._make(join(a, b) for join, a, b in zip(joins, first, second, strict=True))
 
 
-def by_grade(sample: Sample, graded: Sample, key: str, size: int) -> Plan[tuple[GradeSums, Spread]]:
+def by_grade(sample: Sample, graded: Sample, key: str, size: int) -> Plan[Spread]:
     """`graded` is the sample with the column of grades added. The spread has a cell a grade."""
     clusters = None
     if sample.cluster is not None:
         groups = cluster_groups(sample, min(MOST_GROUPS, _MOST_CLUSTER_TOTALS // size))
         pairs = Groups(partial(_cluster_and_grade, groups, key, size), groups.size * size)
         clusters = ask(graded, GroupTotals(pairs))
-    sums, totals = yield from together(ask(graded, SumsByGrade(key, size)), clusters)
-    if totals is not None:
-        totals = totals.reshape(-1, size, 2) * (sample.negative_factor, 1.0)
+    sums, by_cluster = yield from together(ask(graded, WeightsByGrade(key, size)), clusters)
+    factors = np.array([sample.negative_factor, 1.0])
+    if by_cluster is not None:
+        by_cluster = by_cluster.reshape(-1, size, 2) * factors
     is_fixed = sample.stated_prevalence is not None
-    return sums, Spread(sums.totals, sums.squares, totals, sizes_of(sample), is_fixed)
+    return Spread(sums[0] * factors, sums[1] * factors**2, by_cluster, sizes_of(sample), is_fixed)
 
 
 def _cluster_and_grade(clusters: Groups, key: str, size: int, batch: Batch) -> Array:

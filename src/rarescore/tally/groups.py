@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -55,23 +56,24 @@ class FlaggedRowsByGroup(Question[Floats]):
 
     def of_batch(self, sample: Sample, batch: Batch) -> Array:
         flagged = [] if self.cut is None else sample.scores(batch) >= self.cut
-        rows = np.flatnonzero(flagged)
-        own = Batch(lambda key: batch[key].take(rows), len(rows))
+        own = batch.taken(np.flatnonzero(flagged))
         return RowsByGroup(self.key, self.size).of_batch(sample, own).astype(np.float64)
 
 
 @dataclass(frozen=True)
-class GroupedRows(Question[list[tuple[Any, ...]]]):
-    """Each batch's codes, positives, scores and given weights."""
+class Columns(Question[list[list[Array]]]):
+    """Each batch's own."""
 
-    key: str
+    keys: Sequence[str]
 
-    def of_batch(self, sample: Sample, batch: Batch) -> list[tuple[Any, ...]]:
-        columns = sample.positives(batch), sample.scores(batch), sample.given_weights(batch)
-        return [(batch[self.key], *columns)]
+    def of_batch(self, sample: Sample, batch: Batch) -> list[list[Array]]:
+        return [[batch[key] for key in self.keys]]
 
 
-def grouped_rows(sample: Sample, key: str) -> Plan[list[Any]]:
-    """Those four as whole columns."""
-    columns = zip(*(yield from ask(sample, GroupedRows(key))), strict=True)
-    return [None if parts[0] is None else np.concatenate(parts) for parts in columns]
+def all_rows(sample: Sample, key: str) -> Plan[Batch]:
+    """As one batch, with the sample's columns and this one."""
+    own = sample.score, sample.positive, sample.weight, sample.cluster, sample.count
+    keys = [key, *filter(None, own)]
+    parts = zip(*(yield from ask(sample, Columns(keys))), strict=True)
+    columns = dict(zip(keys, map(np.concatenate, parts), strict=True))
+    return Batch(columns.__getitem__, len(columns[key]))

@@ -66,12 +66,12 @@ def variances(terms: Sequence[Influence]) -> Plan[Floats]:
     units = sizes_of(sample).units
     if len(terms) == 1 and sample.cluster is None:
         return between_rows(table, (yield from squared_weights(sample, cells)), units)
-    return (yield from summed_squares(sample, _of_rows(terms, np.sqrt(_correction(units)))))
+    return (yield from summed_squares(sample, _of_rows(terms, np.sqrt(correction(units)))))
 
 
 def between_rows(table: Floats, squares: Floats, units: Floats) -> Floats:
     """Each statistic's variance, from the rows' squared weights by cell and class."""
-    return np.einsum("sc...j,c...j->s...", table**2, squares * _correction(units))
+    return np.einsum("sc...j,c...j->s...", table**2, squares * correction(units))
 
 
 @dataclass(frozen=True)
@@ -93,7 +93,7 @@ class InfluenceProducts(Question[Floats]):
 def covariances(terms: Sequence[Influence]) -> Plan[Floats]:
     """By statistic, the covariance of each two terms, whose samples share their rows."""
     sample = terms[0].sample
-    influences = [_of_rows([term], np.sqrt(_correction(sizes_of(sample).units))) for term in terms]
+    influences = [_of_rows([term], np.sqrt(correction(sizes_of(sample).units))) for term in terms]
     if sample.cluster is None:
         return (yield from ask(sample, InfluenceProducts(influences)))
     groups = cluster_groups(sample)
@@ -105,7 +105,7 @@ def _products(values: Floats) -> Floats:
     return np.array([models @ models.T for models in values])
 
 
-def _correction(units: Floats) -> Floats:
+def correction(units: Floats) -> Floats:
     """DeLong's n / (n - 1) for each class; with clusters, Obuchowski's."""
     return units / np.maximum(units - 1, 1)
 

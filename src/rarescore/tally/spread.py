@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rarescore.arrays import Array, Floats, ratio
+from rarescore.arrays import Array, Floats, Numbers, larger, ratio
 from rarescore.inputs.rows import Batch
 from rarescore.inputs.sample import Sample
 from rarescore.tally.clusters import MOST_GROUPS, Groups, GroupTotals, cluster_groups
@@ -21,7 +21,10 @@ _MOST_ENTRIES = 1 << 21
 
 
 class Spread(NamedTuple):
-    """Arrays are indexed by cell and class, negatives first."""
+    """Arrays are indexed by cell and class, negatives first.
+
+    Many spreads may lie side by side, along an axis between those two.
+    """
 
     totals: Floats
     squares: Floats  # the sum of the rows' squared weights
@@ -39,16 +42,21 @@ class Spread(NamedTuple):
         """What a row that was not drawn may weigh in each cell."""
         return self.sizes.unseen_weights(self.totals, self.squares)
 
-    def variance(self, influence: Floats) -> float:
+    def variance(self, influence: Floats) -> Numbers:
         """Of the sum of `influence` times the totals."""
         if self.classes_fixed:
             means = ratio((influence * self.totals).sum(axis=0), self.totals.sum(axis=0), 0.0)
             influence = influence - means
         if self.by_cluster is None:
-            total, rows = (influence * self.totals).sum(), self.sizes.effective_rows.sum()
-            return max(float((influence**2 * self.squares).sum() - total**2 / rows), 0.0)
-        sums = np.einsum("gcs,cs->g", self.by_cluster, influence)
-        return float(((sums - sums.mean()) ** 2).sum() * self.sizes.correction)
+            total, rows = over_cells(influence * self.totals), self.sizes.effective_rows.sum(-1)
+            return larger(over_cells(influence**2 * self.squares) - total**2 / rows, 0.0)
+        sums = np.einsum("gc...s,c...s->g...", self.by_cluster, influence)
+        return ((sums - sums.mean(axis=0)) ** 2).sum(axis=0) * self.sizes.correction
+
+    def for_many(self) -> Spread:
+        """With that axis, so that it serves many figures at once."""
+        clusters = None if self.by_cluster is None else self.by_cluster[:, :, None]
+        return Spread(self.totals[:, None], self.squares[:, None], clusters, *self[3:])
 
     def merged(self, starts: Sequence[int] | Array) -> Spread:
         """Join the cells from each start up to the next."""
@@ -59,6 +67,11 @@ class Spread(NamedTuple):
             if self.by_cluster is None
             else np.add.reduceat(self.by_cluster, starts, 1),
         )
+
+
+def over_cells(values: Floats) -> Numbers:
+    """The sum over the cells and classes."""
+    return np.add.reduce(values, (0, -1))
 
 
 def spread_of(sample: Sample, cells: Cells) -> Plan[Spread]:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rarescore.arrays import Array, Floats, ratio
+from rarescore.arrays import Array, Floats, Numbers, at_place, larger, pair, ratio, smaller, where
 from rarescore.inputs.rows import Batch
 from rarescore.inputs.sample import Sample
 from rarescore.tally.planner import Question
@@ -60,31 +60,32 @@ class WeightSums(Question[Sums]):
         return Sums._make(join(a, b) for join, a, b in zip(joins, first, second, strict=True))
 
 
-def exchange_of(sums: Sums, negative: float, positive: float) -> Floats:
+def exchange_of(sums: Sums, negative: Numbers, positive: Numbers) -> Floats:
     """Where the classes meet, their weights show whether they were sampled at different rates."""
     bands = np.arange(0, len(sums.totals), 2)
     totals, squares = (np.add.reduceat(each, bands) for each in sums[:2])
-    ratios = sorted(b / a for a, b in ratio(squares, totals, undefined=0.0) if a and b)
+    typical = ratio(squares, totals, undefined=0.0)
+    meet = typical.all(axis=-1)
+    ratios = np.sort(ratio(typical[..., 1], typical[..., 0] * meet, undefined=np.inf), axis=0)
+    middle = at_place(ratios, meet.sum(axis=0) // 2)
     # If they never meet, either the class or the score may have set the weights.
-    to_negative, to_positive = negative / positive, 1.0
-    if ratios:
-        to_positive = ratios[len(ratios) // 2]
-        to_negative = 1 / to_positive
-    if sums.lightest_positive == sums.lightest_negative[0]:  # one stratum holds both classes
-        to_positive = max(to_positive, 1.0)
+    to_negative = where(meet.any(axis=0), 1 / middle, negative / positive)
+    to_positive = where(meet.any(axis=0), middle, 1.0)
+    is_one_stratum = sums.lightest_positive == sums.lightest_negative[0]  # holding both classes
+    to_positive = where(is_one_stratum, larger(to_positive, 1.0), to_positive)
     # Amounts are skewed. The next positive may be as heavy as those that make their variance,
     # and beside negatives of one weight, as the heaviest so far (Fay and Feuer).
-    skewed = sums.positives_cubes / sums.squares[:, 1].sum() / negative
+    skewed = sums.positives_cubes / sums.squares[..., 1].sum(axis=0) / negative
     heaviest = sums.heaviest_positive / sums.heaviest_negative[0]
-    return np.array([to_negative, max(to_positive, skewed, heaviest)])
+    return pair(to_negative, larger(to_positive, larger(skewed, heaviest)))
 
 
-def chance_of_light_top(sums: Sums, top_weight: float, top_rows: float) -> float:
+def chance_of_light_top(sums: Sums, top_weight: Numbers, top_rows: Numbers) -> Numbers:
     """That the top rows are so light although this score did not set the weights."""
     (heaviest, highest_heavy), (_, lowest_light) = sums.heaviest_negative, sums.lightest_negative
-    excess = sums.totals[:, 0].sum() / sums.rows[:, 0].sum() - top_weight
+    excess = sums.totals[..., 0].sum(axis=0) / sums.rows[..., 0].sum(axis=0) - top_weight
     # Light rows below heavy ones show that something else did, such as another model's score.
-    if lowest_light < highest_heavy or excess <= 1e-9 * top_weight:
-        return 1.0
-    heavier = min(excess / (heaviest - top_weight), 1)  # at least this share outweighs the top
+    is_certain = (lowest_light < highest_heavy) | (excess <= 1e-9 * top_weight)
+    # At least this share outweighs the top.
+    heavier = where(is_certain, 0.0, smaller(ratio(excess, heaviest - top_weight, 1.0), 1.0))
     return (1 - heavier) ** top_rows

@@ -71,8 +71,9 @@ def tally_within_groups(
 
 
 def tallies_side_by_side(grouped: GroupedTally, most_cuts: int) -> Iterator[tuple[Array, Tally]]:
-    """Groups that have equally many cuts, and their tallies along a second axis.
+    """Groups that have about as many cuts, and their tallies along a second axis.
 
+    A shorter tally ends with cuts at which there is no row.
     The weights must be whole numbers. Groups of one class, or of over `most_cuts`, are left out.
     """
     groups, scores = grouped.groups, grouped.scores
@@ -82,13 +83,16 @@ def tallies_side_by_side(grouped: GroupedTally, most_cuts: int) -> Iterator[tupl
     n_cuts = np.bincount(groups.take(starts), minlength=len(grouped.negatives))
     strictest = np.cumsum(n_cuts) - 1
     judged = np.flatnonzero((n_cuts > 0) & (n_cuts <= most_cuts) & (grouped.negatives > 0))
-    for count in np.unique(n_cuts[judged]).tolist():
-        alike = judged[n_cuts[judged] == count]
-        for own in np.array_split(alike, len(alike) * count // _CUTS_AT_ONCE + 1):
-            places, negatives = strictest[own] - np.arange(count)[:, None], grouped.negatives[own]
-            tp, fp = at_cut[places].cumsum(axis=0), negatives - below[places]
-            cuts = scores[starts[places]]
-            yield own, Tally(cuts, at_cut[places], tp, fp, fp - tied[places], tp[-1], negatives)
+    octaves = np.frexp(n_cuts[judged] - 1)[1]
+    for octave in np.unique(octaves).tolist():
+        alike = judged[octaves == octave]
+        steps = np.arange(n_cuts[alike].max())[:, None]
+        for own in np.array_split(alike, len(alike) * len(steps) // _CUTS_AT_ONCE + 1):
+            places, is_own = strictest[own] - steps.clip(max=n_cuts[own] - 1), steps < n_cuts[own]
+            gained, negatives = at_cut[places] * is_own, grouped.negatives[own]
+            tp, fp = gained.cumsum(axis=0), negatives - below[places]
+            fp_above = fp - tied[places] * is_own
+            yield own, Tally(scores[starts[places]], gained, tp, fp, fp_above, tp[-1], negatives)
 
 
 def _contenders(groups: Array, n_groups: int, is_positive: Bools, scores: Array) -> Array:

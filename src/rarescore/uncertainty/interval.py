@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rarescore.arrays import Numbers
+from rarescore.arrays import Numbers, where
 from rarescore.options import checked_share
 
 _MANY_SHAPES = 256
@@ -59,14 +59,14 @@ class Interval:
         )
 
 
-def widening(freedom: float, tail: float) -> float:
+def widening(freedom: Numbers, tail: float) -> Numbers:
     """The factor on a variance that turns normal limits into Student's."""
-    if freedom == float("inf"):
+    if np.ndim(freedom) == 0 and freedom == np.inf:
         return 1.0
     from scipy.special import ndtri, stdtrit
 
     tail = min(tail, 0.49)  # both quantiles vanish at a half
-    return float(stdtrit(freedom, tail) / ndtri(tail)) ** 2
+    return where(freedom == np.inf, 1.0, (stdtrit(freedom, tail) / ndtri(tail)) ** 2)
 
 
 def tail_of(level: float) -> float:

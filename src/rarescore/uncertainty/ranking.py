@@ -15,14 +15,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rarescore.arrays import Floats, Numbers, at_place, larger, pair, ratio, smaller, where
+from rarescore.arrays import Floats, Numbers, at_place, larger, ratio, smaller, where
 from rarescore.inputs.sample import Sample
 from rarescore.measures import influence
 from rarescore.measures.precision_recall import average_precision
 from rarescore.measures.ranking import RANKING
 from rarescore.measures.roc import partial_auc, roc_auc
 from rarescore.tally.counting import tally_of
-from rarescore.tally.influence import Influence, between_rows, variances
+from rarescore.tally.influence import Influence, variances
 from rarescore.tally.planner import Plan, run
 from rarescore.tally.sizes import Sizes, sizes_of
 from rarescore.tally.tally import Cells, Tally
@@ -68,7 +68,7 @@ class Estimate(NamedTuple):
     lower: Side
     upper: Side
     null_scale: Numbers = 0.0
-    freedom: float = np.inf
+    freedom: Numbers = np.inf
     measured: Numbers = 0.0
     floor: float = 0.0
 
@@ -104,23 +104,12 @@ def estimates(sample: Sample, values: dict[str, float]) -> Plan[dict[str, Estima
     cells, sizes = coarse_cells(sample), sizes_of(sample)
     spreads = (yield from variances([influence_on(sample, list(values), cells)])).tolist()
     # Even the worst ranking has half the prevalence, where that is known.
-    return _estimates(values, spreads, cells.tally(), sizes, (sample.stated_prevalence or 0) / 2)
+    return estimates_from(
+        values, spreads, cells.tally(), sizes, (sample.stated_prevalence or 0) / 2
+    )
 
 
-def plain_estimates(
-    given: Tally, negative_factor: float, names: Sequence[str]
-) -> dict[str, Estimate]:
-    """The same from a tally of unweighted, independent rows, which may be of many samples."""
-    tally, factors = given.with_negatives_times(negative_factor), (negative_factor, 1.0)
-    rows, cells = pair(given.negatives, given.positives), Cells.of(tally)
-    steps = cells.tally()
-    tables = np.array([RANKING[name].influence(cells, steps) for name in names])
-    spreads = between_rows(tables, cells.by_class() * factors, rows)
-    values = {name: RANKING[name].formula(tally) for name in names}
-    return _estimates(values, spreads, steps, Sizes(rows * factors, rows, rows, rows, rows), 0.0)
-
-
-def _estimates(
+def estimates_from(
     values: dict[str, Numbers], spreads: Numbers, steps: Tally, sizes: Sizes, least_precision: float
 ) -> dict[str, Estimate]:
     made, evidence = {}, _by_class(sizes.evidence)
@@ -178,7 +167,7 @@ def _of_precision(
     loss, extra = unseen_top_negative(steps, sizes)
     seen = Side(value, variance)
     positive, ends = sizes.row_weights[..., 1], sizes.unseen_at_ends
-    heavy = 0.0 if ends is None else _for_outweighing(ends[1, 1], positive)
+    heavy = 0.0 if ends is None else _for_outweighing(ends[1, ..., 1][()], positive)
     lower = seen.with_unseen(_UNSEEN + heavy, -value / (against + 1))
     return Estimate(
         value,

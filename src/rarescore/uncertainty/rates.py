@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from rarescore.arrays import Array, Floats, Numbers, ratio
+from rarescore.arrays import Array, Floats, Numbers, larger, ratio, where
 from rarescore.measures.confusion import RATES, Confusion
-from rarescore.tally.spread import Spread
+from rarescore.tally.spread import Spread, over_cells
 from rarescore.uncertainty.interval import Interval, beta_quantile, tail_of, widening
 
 # A threshold's spread has two cells, flagged then not, so its totals flatten to this order.
@@ -61,41 +61,53 @@ def quotient_interval(top: Interval, bottom: Interval) -> Interval:
     return Interval.around(estimate, low, high, top.level, method)
 
 
-def design_effect(spread: Spread, influence: Floats) -> float:
+def design_effect(spread: Spread, influence: Floats) -> Numbers:
     """The variance over what independent rows would give.
 
     Where few clusters reach the deciding cell this cannot be measured, so one more cluster of
     identical rows is counted in it.
     """
     rows = spread.sizes.rows_per_unit
-    one_row = float(np.max((influence * spread.row_weights) ** 2))
-    if not one_row:
-        return 1.0
-    independent = float((influence**2 * spread.squares).sum())
-    return (spread.variance(influence) + rows**2 * one_row) / (independent + rows * one_row)
+    one_row = np.max((influence * spread.row_weights) ** 2, axis=(0, -1))
+    independent = over_cells(influence**2 * spread.squares) + rows * one_row
+    effect = ratio(spread.variance(influence) + rows**2 * one_row, independent)
+    return where(one_row > 0, effect, 1.0)
 
 
-def share_design_effect(spread: Spread, part: Array, rest: Array) -> float:
+def share_design_effect(spread: Spread, part: Array, rest: Array) -> Numbers:
     if spread.by_cluster is None and not spread.classes_fixed:
         return 1.0
-    return design_effect(
-        spread, part * spread.totals[rest].sum() - rest * spread.totals[part].sum()
-    )
+    inside, outside = (over_cells(spread.totals * each)[..., None] for each in (part, rest))
+    return design_effect(spread, part * outside - rest * inside)
 
 
-def share_limits(spread: Spread, part: Array, rest: Array, tail: float) -> tuple[float, float]:
+def shares_with_limits(spread: Spread, part: Array, rest: Array, tail: float) -> Floats:
+    """Many shares at once: each one's estimate, low and high, which are NaN if it is undefined."""
+    inside, outside = (over_cells(spread.totals * each) for each in (part, rest))
+    share = ratio(inside, inside + outside)
+    with np.errstate(divide="ignore", invalid="ignore"):  # where a side has no cells
+        low, high = share_limits(spread, part, rest, tail)
+    is_open = part.any(axis=(0, -1)) & rest.any(axis=(0, -1))
+    low, high = np.where(is_open, low, share), np.where(is_open, high, share)
+    return np.column_stack([share, np.minimum(low, share), np.maximum(high, share)])
+
+
+def share_limits(spread: Spread, part: Array, rest: Array, tail: float) -> tuple[Numbers, Numbers]:
     """Limits of the weight in the `part` cells, as a share of that in `part` and `rest`."""
     if not rest.any():
         return 1.0, 1.0
     effect = share_design_effect(spread, part, rest) * widening(spread.sizes.freedom, tail)
     unseen_weights = spread.unseen_weights
 
-    def total_and_units(cells: Array) -> tuple[float, float, float]:
-        total, unseen = float(spread.totals[cells].sum()), float(unseen_weights[cells].max())
-        unit = float(spread.squares[cells].sum()) / total if total else 0.0
-        return total, effect * (unit or unseen), effect * unseen
+    def total_and_units(cells: Array) -> tuple[Numbers, Numbers, Numbers]:
+        total, squares = over_cells(spread.totals * cells), over_cells(spread.squares * cells)
+        unit, unseen = (
+            ratio(squares, total, 0.0),
+            np.maximum.reduce(unseen_weights * cells, (0, -1)),
+        )
+        return total, effect * where(unit > 0, unit, unseen), effect * unseen
 
-    def lower(own: tuple[float, float, float], other: tuple[float, float, float]) -> float:
+    def lower(own: tuple[Numbers, ...], other: tuple[Numbers, ...]) -> Numbers:
         return lower_share(own[0], own[1], other[0], other[1], tail, unseen=other[2])
 
     inside, outside = total_and_units(part), total_and_units(rest)
@@ -126,7 +138,9 @@ def lower_share(
     rest_rows = rest / rest_unit + 1
     if unseen is not None:
         rest_rows, rest_unit = with_unseen_row(rest, rest_unit, unseen)
-    rows = beta_quantile(np.maximum(part / part_unit, 1e-9), rest_rows, tail) * (part > 0)
+    # An empty part has the limit 0, so its shapes need only be quick to work out.
+    a, b = (where(part > 0, each, 1.0) for each in (larger(part / part_unit, 1e-9), rest_rows))
+    rows = beta_quantile(a, b, tail) * (part > 0)
     return rows * part_unit / (rows * part_unit + (1 - rows) * rest_unit)
 
 
