@@ -7,7 +7,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from rarescore.analysis.statements import Alarm, Verdict, say
+from rarescore.analysis.statements import Alarm, Statement, Verdict, say
 from rarescore.errors import InputError, quoted
 
 _COMPARISONS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
@@ -78,10 +78,27 @@ class Requirement(NamedTuple):
         return "high" if self.comparison.startswith(">") else "low"
 
 
-def with_outcomes(verdict: Verdict, outcomes: Sequence[Outcome]) -> Verdict:
+class Judged(NamedTuple):
+    """`name` is that of the model or segment, where the rule judges several."""
+
+    rule: Requirement
+    name: Any
+    outcome: Outcome
+
+    @property
+    def subject(self) -> Statement:
+        code = "each.rule" if self.name is None else "each.rule_for"
+        return say(code, rule=self.rule.text, name=self.name)
+
+
+def with_outcomes(verdict: Verdict, judged: Sequence[Judged]) -> Verdict:
     """A failure leads the verdict, and success closes it."""
-    if not (unmet := [outcome for outcome in outcomes if not outcome.met]):
-        excused = sum(outcome.value != outcome.value for outcome in outcomes)
+    if not (unmet := [each for each in judged if not each.outcome.met]):
+        excused = sum(each.outcome.value != each.outcome.value for each in judged)
         return (*verdict, say("verdict.met"), *[say("each.excused", count=excused)] * bool(excused))
-    failures = [say("verdict.failure", **outcome._asdict()) for outcome in unmet[:_MOST_NAMED]]
+    failures = [
+        say("verdict.failure", requirement=each.subject, value=each.outcome.value)
+        for each in unmet[:_MOST_NAMED]
+    ]
+    failures += [say("each.others", count=len(unmet) - _MOST_NAMED)] * (len(unmet) > _MOST_NAMED)
     return (Alarm("alarm.unmet", {"count": len(unmet), "failures": failures}), *verdict)

@@ -91,7 +91,9 @@ def _between(own: Sequence[PairTest], count: int, is_loss_said: bool) -> Iterato
         if (won := _metrics([test.metric for test in own if test.better == model]))
     ]
     is_said = is_loss_said and len(wins) == 1
-    if len(wins) == 2:
+    if len(wins) == 2 and is_loss_said:
+        wins = wins[:1]
+    elif len(wins) == 2:
         wins = [say("join.contrast", first=wins[0], second=wins[1])]
     undecided = [test for test in own if test.better is None]
     # These would pass alone, so their uncorrected ranges leave out zero.

@@ -64,10 +64,10 @@ class Delivery:
 
         scope = max((Scope[format_of(path).scope] for path in self._outputs), default=Scope.SUMMARY)
         report = result.outline(**contents).report(scope).in_field(field_named(self._field))
-        report, outcomes = held_to(report, self._requirements)
+        report, judged = held_to(report, self._requirements)
         for output in self._outputs:
             save(report, output, self._lang, self._log_fpr)
-        unmet = [outcome for outcome in outcomes if not outcome.met]
+        unmet = [each for each in judged if not each.outcome.met]
         try:
             self._print(report)
         except PRINTING_FAILURES:
@@ -75,9 +75,10 @@ class Delivery:
                 raise
         for output in self._outputs:
             note(self._words("command.wrote", file=click.format_filename(output)))
-        for requirement, value, _ in unmet[:_MOST_UNMET_NOTED]:
+        for each in unmet[:_MOST_UNMET_NOTED]:
+            value = each.outcome.value
             shown = f"{value:.7g}" if value == value else self._words("word.undefined")
-            note(self._words("command.unmet", requirement=requirement, value=shown))
+            note(self._words("command.unmet", requirement=each.subject, value=shown))
         if len(unmet) > _MOST_UNMET_NOTED:
             note(self._words("each.more_unmet", count=len(unmet) - _MOST_UNMET_NOTED))
         if unmet:

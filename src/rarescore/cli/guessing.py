@@ -21,6 +21,10 @@ from rarescore.inputs.files import FileSource
 from rarescore.inputs.labels import folded
 from rarescore.inputs.source import find_column, listed
 
+_WITHOUT_LABELS = (
+    "If the labels are in another file, add --truth; for a table of counts, use report with "
+    "--positive-count and --count."
+)
 _OPTIONS_THAT_NAME_COLUMNS = (
     "sample_weight", "cluster", "count", "positives", "negatives", "date", "cost_fp",
     "cost_fn",
@@ -160,6 +164,8 @@ class _Preview:
             else f"None fits among {listed(self._source.columns)}"
         )
         hint = self._source.encoding_hint
+        if role == "label" and not candidates:
+            hint = f"{_WITHOUT_LABELS} {hint}"
         raise InputError(
             f"Which column is the {role}? {found}. Name it with --{role}. {hint}".strip()
         )

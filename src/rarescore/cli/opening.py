@@ -8,7 +8,7 @@ from typing import Any
 from rarescore.cli.delivery import Delivery
 from rarescore.cli.guessing import guess_class_column, guess_columns, guess_score
 from rarescore.cli.options import CLASSES, FILE, ROWS, taken
-from rarescore.errors import InputError, option
+from rarescore.errors import InputError, option, quoted
 from rarescore.inputs.files import File, FileSource
 from rarescore.inputs.source import folded_text
 
@@ -44,7 +44,18 @@ def _join(path: str, truth: str, settings: dict[str, Any], keys: dict[str, Any])
         )
         for side, (name, own) in files.items()
     }
+    if "on" not in keys and "-" not in (path, truth):
+        _refuse_unnamed_key(*(FileSource(side).columns for side in sides.values()))
     return join(sides["scores"], sides["truth"], **keys)
+
+
+def _refuse_unnamed_key(scores: Sequence[str], truth: Sequence[str]) -> None:
+    """A lone column that the scores have too is a list of keys, and not labels by position."""
+    if len(truth) == 1 < len(scores) and truth[0] in scores:
+        raise InputError(
+            f"The --truth file holds only {quoted(truth[0])}, which the scores have too. If it "
+            f"lists the positives, add {option('on', truth[0])}."
+        )
 
 
 def evaluate_file(

@@ -223,8 +223,9 @@ class Joined:
             )
             found += [f"{counted_rows(n_unscored)} of {truth}"] * bool(n_unscored)
             cure = f", or {option('unmatched', 'negative')} if only positives are listed"
+            cause = "The filter may have left their partners out. " * bool(self.where)
             raise InputError(
-                f"The other table has no match for {', nor for '.join(found)}. Add "
+                f"The other table has no match for {', nor for '.join(found)}. {cause}Add "
                 f"{option('unmatched', 'drop')} to leave them out{cure * bool(n_unlabelled)}."
             )
         self.left_out |= {"unlabelled": n_unlabelled, "unscored": n_unscored}

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import groupby
+from itertools import groupby, product
 
 from rich.cells import cell_len, chop_cells
 from rich.console import Console
@@ -81,20 +81,25 @@ def _wrapped(paragraph: str, width: int, style: str = "") -> Iterator[Text]:
 
 
 def _table(table: Table, width: int) -> Iterator[Text]:
-    """A table too wide for the screen first tightens its intervals, then continues below."""
+    """A table too wide for the screen puts its headings on two lines and tightens its intervals,
+    as far as that helps, and then continues below."""
     if table.is_grouped:
         table = _with_group_rows(table)
     named = list(zip(table.headings, table.columns, strict=True))
-    usual, tight = (_blocks([_column(*each, t) for each in named], width) for t in (False, True))
+    layouts = (
+        _blocks([_column(*each, tight=tight, folded=folded) for each in named], width)
+        for tight, folded in product((False, True), repeat=2)
+    )
     if table.title:
         yield Text(table.title, "bold cyan")
-    for index, block in enumerate(tight if len(tight) < len(usual) else usual):
+    for index, block in enumerate(min(layouts, key=len)):
         if index:
             yield Text()
-        for row in zip(*block, strict=True):
+        for place, row in enumerate(zip(*block, strict=True)):
             line = Text(_GAP).join(row)
             line.rstrip()
-            yield line
+            if place or line.plain:  # the upper line of headings may be empty
+                yield line
     for note in table.notes:
         yield from _wrapped(note, width, "dim")
 
@@ -123,8 +128,8 @@ def _blocks(columns: list[list[Text]], width: int) -> list[list[list[Text]]]:
     return [[columns[0], *run] for run in runs]
 
 
-def _column(heading: str, cells: Sequence[Cell], tight: bool) -> list[Text]:
-    """The heading and the cells, all of one width."""
+def _column(heading: str, cells: Sequence[Cell], *, tight: bool, folded: bool) -> list[Text]:
+    """Two lines of heading and the cells, all of one width."""
     is_numeric = any(cell.is_number for cell in cells)
     has_limits = any(cell.limits_text for cell in cells)
     texts = list(map(_cell_text, cells, shortened([cell.text for cell in cells], _LONGEST_CELL)))
@@ -135,9 +140,18 @@ def _column(heading: str, cells: Sequence[Cell], tight: bool) -> list[Text]:
                 re.sub(r"\b0(?=\.\d+[],])", "", cell.limits_text) if tight else cell.limits_text
             )
             text.append(" " + limits, "dim")
-    column = [Text(printable(heading, _LONGEST_CELL), "bold"), *texts]
+    heading = printable(heading, _LONGEST_CELL)
+    is_widest = all(text.cell_len < cell_len(heading) for text in texts)
+    lines = _halves(heading) if folded and is_widest else ("", heading)
+    column = [*(Text(line, "bold") for line in lines), *texts]
     _align(column, right=is_numeric and not has_limits)
     return column
+
+
+def _halves(heading: str) -> tuple[str, str]:
+    words = heading.split(" ")
+    splits = ((" ".join(words[:at]), " ".join(words[at:])) for at in range(len(words)))
+    return min(splits, key=lambda lines: max(map(cell_len, lines)))
 
 
 def _cell_text(cell: Cell, text: str) -> Text:

@@ -10,6 +10,7 @@ from rarescore.analysis.stability import USUAL_BINS, Drift, measure_drift
 from rarescore.errors import InputError, option, quoted
 from rarescore.inputs.admission import admit
 from rarescore.inputs.grades import score_for
+from rarescore.options import check_choice
 from rarescore.results.finding import Finding, worded
 from rarescore.results.keywords import Bins, Column, Data, Direction, Missing, Order
 from rarescore.results.result import Result
@@ -70,10 +71,7 @@ def stability(
     if data is not None and score is not None:
         raise InputError("Give data= for two columns of one table, or score= for two tables.")
     cuts, columns = checked_bins(bins), _features(features, has_tables=score is not None)
-    if direction not in ("higher", "lower") or (direction == "lower" and threshold is None):
-        raise InputError(
-            f'{option("direction")} is "higher" or "lower", and goes with a threshold.'
-        )
+    check_choice("direction", direction, ("higher", "lower"))
     first, second = (
         admit(
             None,

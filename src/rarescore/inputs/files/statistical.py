@@ -56,7 +56,7 @@ class StatisticalReader(Reader):
         self.n_rows = None if package == "SAS" else about.number_rows or None
 
     def hint(self) -> str:
-        return "Where the file labels its codes, name the label." if self._labels else ""
+        return "Coded values are read as their value labels." if self._labels else ""
 
     def read(self, columns: Sequence[StoredColumn]) -> Iterator[list[pa.Array]]:
         names = list(dict.fromkeys(column.name for column in columns))

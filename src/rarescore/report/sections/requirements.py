@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from rarescore.analysis.requirements import Outcome, Requirement, with_outcomes
+from rarescore.analysis.requirements import Judged, Requirement, with_outcomes
 from rarescore.errors import InputError
 from rarescore.report.report import Report, Section
 from rarescore.report.tables import Cell, Table
@@ -15,9 +15,7 @@ from rarescore.report.writer import Writer
 
 @dataclass(frozen=True)
 class RequirementsSection(Section):
-    """Each outcome stands by its rule and the model that it judges, if there are several."""
-
-    outcomes: Sequence[tuple[Requirement, Any, Outcome]]
+    outcomes: Sequence[Judged]
 
     def json(self) -> Mapping[str, Any]:
         return {"requirements": [outcome for *_, outcome in self.outcomes]}
@@ -40,7 +38,7 @@ class RequirementsSection(Section):
         yield write.table("requirements", rows, f"requirement {model} estimate outcome")
 
 
-def _failed_segments_first(judged: tuple[Requirement, Any, Outcome]) -> tuple[bool, bool]:
+def _failed_segments_first(judged: Judged) -> tuple[bool, bool]:
     """A table of many may be cut short."""
     rule, _, outcome = judged
     return rule.is_for_each, rule.is_for_each and outcome.met
@@ -59,21 +57,20 @@ def _judged_by(rule: Requirement, report: Report) -> dict[Any, dict[str, Any]]:
     return found
 
 
-def held_to(report: Report, requirements: Sequence[Requirement]) -> tuple[Report, list[Outcome]]:
+def held_to(report: Report, requirements: Sequence[Requirement]) -> tuple[Report, Sequence[Judged]]:
     if not requirements:
         return report, []
     section = RequirementsSection(
         [
-            (rule, name, rule.outcome(metrics, name))
+            Judged(rule, name, rule.outcome(metrics, name))
             for rule in requirements
             for name, metrics in _judged_by(rule, report).items()
         ]
     )
-    outcomes = [outcome for *_, outcome in section.outcomes]
     judged = replace(
         report,
-        verdict=with_outcomes(report.verdict, outcomes),
+        verdict=with_outcomes(report.verdict, section.outcomes),
         sections=[*report.sections, section],
         every_section=[*report.every_section, section],
     )
-    return judged, outcomes
+    return judged, section.outcomes
