@@ -112,7 +112,7 @@ def test_broken_months_are_named_and_marked_in_every_output(tmp_path):
         ev.save(path := tmp_path / f"report.{suffix}", by=months)
         assert "LOW RECALL" in path.read_text()
     rings = {line.get_label(): line for line in months.plot("segments").lines}
-    assert rings["Clearly worse than the rest"].get_xdata().tolist() == [5]
+    assert rings["Clearly worse on at least one figure"].get_xdata().tolist() == [5]
 
 
 def test_a_small_bad_branch_is_drawn_and_listed_among_many():

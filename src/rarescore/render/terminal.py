@@ -90,9 +90,10 @@ def _table(table: Table, width: int) -> Iterator[Text]:
         _blocks([_column(*each, tight=tight, folded=folded) for each in named], width)
         for tight, folded in product((False, True), repeat=2)
     )
+    blocks = min(layouts, key=len)
     if table.title:
         yield Text(table.title, "bold cyan")
-    for index, block in enumerate(min(layouts, key=len)):
+    for index, block in enumerate(blocks):
         if index:
             yield Text()
         for place, row in enumerate(zip(*block, strict=True)):

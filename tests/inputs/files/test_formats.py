@@ -291,7 +291,7 @@ def test_value_labels_name_classes_and_leave_scores_alone(data_set, form):
     ev = rs.evaluate("y", "s", data=path, pos_label="died")
     assert ev.roc_auc == roc_auc_score(FRAME.y, frame.s)
     assert cells(path, "s")[:4] == ["5", "High (4)", "High (3)", "Low"]
-    with pytest.raises(rs.InputError, match=r'"Alive".*"Died".*name the label'):
+    with pytest.raises(rs.InputError, match=r'"Alive".*"Died".*value labels'):
         rs.evaluate("y", "s", data=path, pos_label=1)
 
 
