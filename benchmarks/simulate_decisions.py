@@ -1,5 +1,7 @@
 """Coverage of value recall, case recall, likelihood ratios and a review band's zones, and how
-often a carried point is wrongly said to have broken its promise. docs/thresholds.md has the table.
+often a carried point is wrongly said to have broken its promise.
+
+docs/methods/thresholds.md has the table.
 """
 
 import argparse

@@ -1,4 +1,4 @@
-"""False alarms and power across folds, and the bias of pooled folds: the tables in docs/folds.md.
+"""False alarms and power across folds, and the bias of pooled folds: see docs/methods/folds.md.
 
 Usage: python benchmarks/simulate_folds.py tests|noise|pooling [RUNS [POSITIVES]]
 """

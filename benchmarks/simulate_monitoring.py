@@ -1,4 +1,4 @@
-"""False alarms, power and clearing of monitoring: the tables of docs/monitoring.md.
+"""False alarms, power and clearing of monitoring: the tables of docs/methods/monitoring.md.
 
 python benchmarks/simulate_monitoring.py [steady] [changes] [--runs N]
 """

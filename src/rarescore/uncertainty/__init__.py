@@ -1,1 +1,1 @@
-"""Intervals and tests. docs/intervals.md gives each method and its measured coverage."""
+"""Intervals and tests. docs/methods/intervals.md gives each method and its measured coverage."""

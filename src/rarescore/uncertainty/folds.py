@@ -2,7 +2,8 @@
 
 Rows that are tested in one fold are learned from in the others. That adds nothing to the variance
 if every fold learns the same ranking, and about doubles it if what they learn is noise. So the
-allowance follows the measured instability. Its size was set by simulation: see docs/folds.md.
+allowance follows the measured instability. Its size was set by simulation: see
+docs/methods/folds.md.
 """
 
 from __future__ import annotations

@@ -2,7 +2,7 @@
 
 The default fits a beta distribution to the figure's mean and variance. A small sample may have
 missed the rows that would move the figure most, so each limit first adds a fraction of one such
-row, on its own side. The fractions were set by simulation: see docs/intervals.md.
+row, on its own side. The fractions were set by simulation: see docs/methods/intervals.md.
 
 The default reads the same for one sample and for many side by side, whose numbers are arrays.
 """
