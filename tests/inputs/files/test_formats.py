@@ -301,15 +301,26 @@ def test_a_filter_takes_value_labels(data_set):
 
 
 @pytest.mark.parametrize("form", ["sav", "dta"])
-@pytest.mark.parametrize("code", [-99, "not done"])
+@pytest.mark.parametrize("code", [-99, "sample lost"])
 def test_a_labelled_value_is_missing_by_its_code_or_its_label(data_set, form, code):
     frame = pd.DataFrame({"y": [1, -99, 2], "s": [5, -99, 3]})
-    labels = {"y": {1: "Died", 2: "Alive", -99: "Not done"}, "s": {-99: "Not done"}}
+    labels = {"y": {1: "Died", 2: "Alive", -99: "Sample lost"}, "s": {-99: "Sample lost"}}
     path = data_set(form, frame, variable_value_labels=labels)
     assert cells(path, "y", na_values=code) == ["Died", None, "Alive"]
     assert cells(path, "s", "number", na_values=code) == [5, None, 3]
     assert cells(path, "y", na_values=[code, 1, 2]) == [None] * 3
-    assert cells(path, "s", "number", na_values=code, where={"y": "Not done"}) == [None]
+    assert cells(path, "s", "number", na_values=code, where={"y": "Sample lost"}) == [None]
+
+
+def test_a_code_labelled_as_not_measured_is_no_score(data_set):
+    frame = pd.DataFrame({"y": [0, 0, 1, 1], "s": [999, 1, 2, 99]})
+    labels = {"s": {999: "Not measured", 99: "99 or more"}}
+    path = data_set("sav", frame, variable_value_labels=labels)
+    with pytest.raises(rs.InputError, match="missing"):
+        rs.evaluate("y", "s", data=path)
+    ev = rs.evaluate("y", "s", data=path, missing="drop")
+    assert (ev.roc_auc, ev.n_positive, ev.n_dropped) == (1, 2, 1)
+    assert cells(path, "s")[0] == "Not measured"
 
 
 def test_value_labels_that_would_crash_pyreadstat_are_refused(data_set, saved):

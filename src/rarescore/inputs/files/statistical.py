@@ -18,7 +18,7 @@ from rarescore.inputs.files.missing_codes import MissingCodes
 from rarescore.inputs.files.numbers import first_rounded, null_where
 from rarescore.inputs.files.parts import Part
 from rarescore.inputs.files.reader import Reader, place_of_row, refusing_damage
-from rarescore.inputs.files.selection import SelectedCells, Selection
+from rarescore.inputs.files.selection import SelectedCells
 from rarescore.inputs.files.spss_dictionary import can_decode_labelled_values
 from rarescore.inputs.files.statistical_dates import as_dates
 
@@ -26,6 +26,12 @@ PREVIEW_ROWS = 10_000
 # pyreadstat makes a Python object of each cell, so this is about 130 MB.
 CHUNK_CELLS = 4_000_000
 _XPORT_LINE = 80
+# Labels which say that their code, such as 999, is no measurement.
+_NO_VALUE = re.compile(
+    r"(?i)missing( data| value)?|unknown|refused|n/?a|no (answer|data|response)"
+    r"|do(n['’]t| not) know|not (applicable|available|done|known|measured|recorded|tested)"
+    r"|遺漏值?|缺失值?|未知|不[詳详]|不[適适]用|未[測测]量?|未[檢检][測测驗验]|拒答"
+)
 
 
 class StatisticalReader(Reader):
@@ -139,7 +145,7 @@ class StatisticalReader(Reader):
     def _converted(self, column: StoredColumn, cells: pa.Array, context: BatchContext) -> pa.Array:
         labels = self._labels.get(column.name)
         if labels and isinstance(column, SelectedCells):
-            cells = _without_missing(cells, labels, column.selection)
+            cells = _without_missing(cells, labels, column)
         if labels and not isinstance(column, NumberColumn):
             distinct = pc.unique(cells).drop_null()
             codes = distinct.to_pylist()
@@ -150,14 +156,16 @@ class StatisticalReader(Reader):
         return column.convert(cells, context)
 
 
-def _without_missing(cells: pa.Array, labels: dict[Any, str], selection: Selection) -> pa.Array:
+def _without_missing(cells: pa.Array, labels: dict[Any, str], column: SelectedCells) -> pa.Array:
     """`na_values` may name a labelled value by its code or by its label."""
     names = from_bytes([name.encode() for name in _names_of([*labels], labels)], pa.string())
-    kept = selection.without_codes(names).is_valid().to_pylist()
+    kept = column.selection.without_codes(names).is_valid().to_pylist()
     gone = [code for code, is_kept in zip(labels, kept, strict=True) if not is_kept]
+    if isinstance(column, NumberColumn):
+        gone += [code for code, label in labels.items() if _NO_VALUE.fullmatch(label.strip())]
     if gone:
         cells = null_where(MissingCodes(gone).found_in(cells).fill_null(False), cells)
-    return selection.without_codes(cells)
+    return column.selection.without_codes(cells)
 
 
 def _names_of(codes: list[Any], labels: dict[Any, str]) -> Iterator[str]:
