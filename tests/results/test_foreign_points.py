@@ -39,3 +39,20 @@ def test_a_report_tells_of_a_broken_promise_as_at_does():
     assert report["carried"]["promise"]["status"] == "broken"
     assert report["carried"] == later.at(point).to_dict()["carried"]
     assert report["segments"]["threshold"] == point.threshold
+
+
+def test_a_segment_takes_the_wholes_point_without_calling_its_rows_earlier():
+    ev = rs.evaluate(Y, SCORES)
+    point = ev.choose("f1")
+    report = ev.by(SHOP)["a"].to_dict(threshold=point)
+    assert "carried" not in report
+    assert report["operating_points"][0]["threshold"] == point.threshold
+
+
+def test_an_earlier_epochs_point_is_from_other_rows():
+    acc = rs.Accumulator()
+    acc.update(Y, SCORES)
+    point = acc.evaluate().choose("f1")
+    acc.reset()
+    acc.update(Y, SCORES**2)
+    assert "carried" in acc.evaluate().to_dict(threshold=point)

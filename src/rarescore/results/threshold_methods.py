@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, Literal
 
-from rarescore.analysis.carried import DATE_NEEDS_BUDGET, carried
+from rarescore.analysis.carried import DATE_NEEDS_BUDGET, carried, check_scale
 from rarescore.analysis.corners import every_rate, starts_curve
 from rarescore.analysis.costs import costs_of
 from rarescore.analysis.model import Model
@@ -147,5 +147,11 @@ class ThresholdMethods(Result[Model]):
         """A point from other rows is checked and carried over, as in `at`."""
         model = self.analysis
         if isinstance(threshold, Point):
-            return carried(model, threshold.analysis)
+            point = threshold.analysis
+            # An evaluation, its segments and its rivals were admitted together, and share these.
+            is_same_input = point.model.provenance.names is model.provenance.names
+            if point.model is model or not is_same_input:
+                return carried(model, point)
+            check_scale(point, model)  # but there is no "then" to set beside "now"
+            return point
         return score_for(threshold, model.provenance.grades.get(model.sample.score))
