@@ -61,7 +61,7 @@ class Result(Immutable, ABC, Generic[Analysis]):
         with its name, in which anything but letters, digits and hyphens becomes an underscore.
 
         Args:
-            prefix: What every key starts with, such as "val_".
+            prefix: What every key starts with, such as `"val_"`.
 
         Returns:
             Each figure by name. One that is undefined is NaN.
