@@ -37,8 +37,23 @@ def test_mapping_may_move_the_position_as_on_windows(spooled, monkeypatch):
         return real(descriptor, *arguments, **keywords)
 
     monkeypatch.setattr(mmap, "mmap", seeking)
+    monkeypatch.setattr(spool, "MAPPING_SEEKS", True)
     for column in "gh":
         assert answers(spooled, column) == answers(rs.evaluate("y", "s", data=TABLE), column)
+
+
+def test_a_disk_that_fills_while_the_next_batch_is_read(spooled, tmp_path, monkeypatch):
+    write = spool.Spool._write
+
+    def failing_behind(self, array):
+        if threading.current_thread() is not threading.main_thread():
+            raise OSError(28, "No space left on device")
+        return write(self, array)
+
+    monkeypatch.setenv("OMP_NUM_THREADS", "2")
+    monkeypatch.setattr(spool.Spool, "_write", failing_behind)
+    with pytest.raises(rs.InputError, match=r"No space left.*TMPDIR"):
+        rs.evaluate("y", "s", data=tmp_path / "scored.arrow")
 
 
 @needs_fork

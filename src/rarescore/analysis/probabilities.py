@@ -14,7 +14,13 @@ from rarescore.measures.calibration import NO_FIT, Fit, Fits, logistic_fit
 from rarescore.tally.clusters import cluster_groups
 from rarescore.tally.extent import extent, probability_obstacle
 from rarescore.tally.planner import Plan, ask, known, together
-from rarescore.tally.probabilities import LikelihoodDerivatives, LogOdds, LossTotals, Residuals
+from rarescore.tally.probabilities import (
+    InterceptDerivatives,
+    LikelihoodDerivatives,
+    LogOdds,
+    LossTotals,
+    Residuals,
+)
 from rarescore.tally.risk_grid import risk_grid
 
 # A finding needs an error that is both clear and large enough to matter.
@@ -50,7 +56,8 @@ def _fit(sample: Sample, *, fit_slope: bool) -> Plan[Fit]:
         return known(odds.derivatives(weights, *line))
 
     def of_rows(*line: float) -> Plan[Floats]:
-        return ask(sample, LikelihoodDerivatives(sample.negative_factor, *line))
+        question = LikelihoodDerivatives if fit_slope else InterceptDerivatives
+        return ask(sample, question(sample.negative_factor, *line))
 
     start = np.array([0.0, 1.0])
     for frees_slope in sorted({False, fit_slope}):  # the intercept first

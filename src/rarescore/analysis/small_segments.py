@@ -25,7 +25,8 @@ from rarescore.uncertainty.many_rankings import designed_estimates, plain_estima
 from rarescore.uncertainty.rates import cells_of_share, lower_share, shares_with_limits
 
 # Beyond these, the work on each segment's rows outweighs that of taking the segments in turn.
-_FEWEST_SEGMENTS, _MOST_ROWS_EACH = 20, 10_000
+_FEWEST_SEGMENTS, _MOST_ROWS_EACH = 6, 20_000
+_MOST_CLUSTERED_ROWS_EACH = 1000
 _MOST_STREAMED_ROWS = 1 << 22
 
 
@@ -33,7 +34,8 @@ def are_small(division: Division) -> bool:
     rows, count = division.whole.rows, len(division.codes)
     fits = not rows.table.streamed or rows.size <= _MOST_STREAMED_ROWS
     is_here = fits and not isinstance(rows.table, RemoteTable)
-    is_many = count >= max(_FEWEST_SEGMENTS, rows.size / _MOST_ROWS_EACH)
+    most_each = _MOST_ROWS_EACH if division.whole.cluster is None else _MOST_CLUSTERED_ROWS_EACH
+    is_many = count >= max(_FEWEST_SEGMENTS, rows.size / most_each)
     return is_here and is_many
 
 

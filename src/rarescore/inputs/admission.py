@@ -202,8 +202,7 @@ def _read_local(
     store = Store(checks, Spool(MEMORY_BUDGET) if origin.streamed else Spool())
     # Nobody else holds what was read from a file, so that needs no copy either.
     private = columns if borrow else checks.names if origin.in_file else ()
-    for raw in origin.read(columns, {key: f"{role_of(key)}s" for key in columns}):
-        store.append(raw, private)
+    store.append_each(origin.read(columns, {key: f"{role_of(key)}s" for key in columns}), private)
     if isinstance(origin.source, Frame) and not borrow:
         origin.source.watch_all_but(checks.names.values())
     table = LocalTable.of(store, origin)

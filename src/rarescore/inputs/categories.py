@@ -22,6 +22,7 @@ from rarescore.inputs.numbers import is_missing
 
 PERIODS = ("day", "week", "month", "quarter", "year")
 _SMALL_RANGE = 1 << 16
+_GLANCE = 1 << 10
 
 
 class TooManyValuesError(InputError):
@@ -59,16 +60,39 @@ def _factorize(values: Any) -> tuple[Array, list[Any]]:
         low, high = int(values.min()), int(values.max())
         if high - low < min(_SMALL_RANGE, len(values)) and high < 2**63:
             return np.subtract(values, low, dtype=np.intp), list(range(low, high + 1))
+    if values.dtype.kind == "O" and _are_shared(values):
+        places, distinct_objects = _by_identity(values)
+        codes, names = _factorize_text(distinct_objects)
+        return codes.take(places), names
     if values.dtype.kind in "OUT":
-        import pyarrow as pa
-
-        try:
-            text = pa.array(values, pa.large_string(), from_pandas=True)
-        except (pa.ArrowException, UnicodeError):  # objects that are not all text
-            return _factorize_objects(values.tolist())
-        return encode(as_column(text, "text"))
+        return _factorize_text(values)
     distinct, codes = np.unique(values, return_inverse=True)
     return codes, python_values(Column(distinct))
+
+
+def _are_shared(objects: Array) -> bool:
+    """Whether a few objects fill the column, as they do once it has been parsed or mapped."""
+    return len(objects) > _GLANCE and 4 * len(set(map(id, objects[:_GLANCE]))) < _GLANCE
+
+
+def _by_identity(objects: Array) -> tuple[Array, Array]:
+    """Each row's place among the distinct objects, and those. No object need be looked into."""
+    import pyarrow as pa
+
+    coded = pa.array(np.frombuffer(objects.tobytes(), np.intp)).dictionary_encode()
+    places, rows = coded.indices.to_numpy(), np.empty(len(coded.dictionary), np.intp)
+    rows[places] = np.arange(len(places))
+    return places, objects.take(rows)
+
+
+def _factorize_text(values: Array) -> tuple[Array, list[Any]]:
+    import pyarrow as pa
+
+    try:
+        text = pa.array(values, pa.large_string(), from_pandas=True)
+    except (pa.ArrowException, UnicodeError):  # objects that are not all text
+        return _factorize_objects(values.tolist())
+    return encode(as_column(text, "text"))
 
 
 def _factorize_objects(items: list[Any]) -> tuple[Array, list[Any]]:

@@ -8,6 +8,7 @@ import tempfile
 import threading
 import weakref
 from collections.abc import Sequence
+from contextlib import nullcontext
 from itertools import pairwise
 from typing import IO, Any, Protocol
 
@@ -21,6 +22,7 @@ _ALIGNMENT = 64
 
 # Held while a file's position matters. On Windows, mapping a file moves that position too.
 _lock = threading.Lock()
+MAPPING_SEEKS = os.name == "nt"
 
 
 def _renew_lock() -> None:
@@ -49,6 +51,10 @@ class Spool:
         self._budget = self._room = budget
         self._file: IO[bytes] | None = None
         self._writer: object = None
+
+    @property
+    def is_on_disk(self) -> bool:
+        return self._file is not None
 
     def keep(self, array: Array) -> Stored:
         if array.strides == (0,) or not array.size:
@@ -101,7 +107,7 @@ class _OnDisk:
         first_byte = self._offset + start * self.dtype.itemsize
         skipped = first_byte % mmap.ALLOCATIONGRANULARITY
         size = skipped + (stop - start) * self.dtype.itemsize
-        with _lock:
+        with _lock if MAPPING_SEEKS else nullcontext():
             pages = mmap.mmap(
                 self._descriptor, size, access=mmap.ACCESS_READ, offset=first_byte - skipped
             )

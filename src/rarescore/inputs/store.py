@@ -15,7 +15,7 @@ from rarescore.inputs.checks import CLUSTER, COMPLETE, LABEL, SCORE, Census, Che
 from rarescore.inputs.containers import Column
 from rarescore.inputs.rows import batch_slices
 from rarescore.inputs.spool import Chain, Spool, Stored
-from rarescore.runtime import in_parallel
+from rarescore.runtime import in_parallel, thread_count
 
 # Shorter batches are joined, so that a pass does not pay for each of them.
 _SHORTEST_PART = 1 << 13
@@ -34,11 +34,37 @@ class Store:
 
     def append(self, raw: Mapping[str, Column], private: Collection[str] = ()) -> None:
         """Check and keep one batch, all of it or none. Only `private` columns are not copied."""
+        self.add(*self._admitted(raw, private))
+        self.keep()
+
+    def append_each(
+        self, batches: Iterator[Mapping[str, Column]], private: Collection[str]
+    ) -> None:
+        """Once rows go to disk, each batch is written while the next is read and checked."""
+        for raw in batches:
+            self.append(raw, private)
+            if self.spool.is_on_disk and thread_count() > 1:
+                break
+        else:
+            return
+        from concurrent.futures import ThreadPoolExecutor
+
+        with ThreadPoolExecutor(1) as writer:
+            writing = writer.submit(self.keep)
+            for raw in batches:
+                admitted = self._admitted(raw, private)
+                writing.result()
+                self.add(*admitted)
+                writing = writer.submit(self.keep)
+            writing.result()
+
+    def _admitted(
+        self, raw: Mapping[str, Column], private: Collection[str]
+    ) -> tuple[Pieces, Census]:
         pieces, census = self.check(raw, private)
         if len(self.census.labels.keys() | census.labels) > _MOST_LABELS_TOTALLED:
             self.checks.refuse_stray_labels(self.census + census)
-        self.add(pieces, census)
-        self.keep()
+        return pieces, census
 
     def check(self, raw: Mapping[str, Column], private: Collection[str]) -> tuple[Pieces, Census]:
         """The batch's checked columns, each in one or more pieces. Nothing is stored yet."""

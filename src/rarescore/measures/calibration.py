@@ -10,10 +10,9 @@ import numpy as np
 from rarescore.arrays import Floats
 from rarescore.measures.metric import DeclaredMetric
 from rarescore.tally.planner import Plan
-from rarescore.tally.probabilities import LogOdds
+from rarescore.tally.probabilities import LARGEST_SHIFT, LogOdds, shifted
 
 _MOST_STEPS = 40
-_LARGEST_SHIFT = 700  # whose exponential is still a float
 # Convergence is quadratic, so a step this small leaves an error near its square.
 _SMALL_STEP = 1e-5
 
@@ -65,13 +64,8 @@ def prior_shift(trained_at: float, prevalence: float) -> float:
 
 def recalibrated(probabilities: Floats, intercept: float, slope: float) -> Floats:
     """Through a rising line in the log-odds, whose limits leave 0 and 1 where they are."""
-    if slope == 1 and abs(intercept) < _LARGEST_SHIFT:  # the odds need only be multiplied
-        against = 1 - probabilities
-        with np.errstate(divide="ignore", over="ignore"):
-            against /= probabilities
-            against *= np.exp(-intercept)
-        against += 1
-        return np.reciprocal(against, out=against)
+    if slope == 1 and abs(intercept) <= LARGEST_SHIFT:
+        return shifted(probabilities, intercept)
     odds = LogOdds.of(probabilities, positive=np.empty(0, bool))
     return np.where(odds.usable, odds.fitted(intercept, slope), probabilities)
 

@@ -60,10 +60,10 @@ def summed_squares(sample: Sample, influence: RowInfluence) -> Plan[Floats]:
     return found if groups is None else np.einsum("ij,ij->i", found, found)
 
 
-def variances(terms: Sequence[Influence]) -> Plan[Floats]:
+def variances(terms: Sequence[Influence], units: Floats | None = None) -> Plan[Floats]:
     """The variance of each statistic, summed over terms whose samples share their rows."""
     sample, cells, table = terms[0]
-    units = sizes_of(sample).units
+    units = sizes_of(sample).units if units is None else units
     if len(terms) == 1 and sample.cluster is None:
         return between_rows(table, (yield from squared_weights(sample, cells)), units)
     return (yield from summed_squares(sample, _of_rows(terms, np.sqrt(correction(units)))))

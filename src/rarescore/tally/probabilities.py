@@ -15,6 +15,8 @@ from rarescore.tally.blocks import block_for, summed_by_block
 from rarescore.tally.clusters import Groups
 from rarescore.tally.planner import Question
 
+LARGEST_SHIFT = 700  # whose exponential is still a float
+
 
 def row_losses(sample: Sample, batch: Batch) -> Floats:
     """Each row's squared error, then its log loss, which is left at 0 where it is infinite."""
@@ -137,3 +139,30 @@ class LikelihoodDerivatives(LossTotals):
     def of_block(self, sample: Sample, batch: Batch) -> Floats:
         odds = LogOdds.of(batch[sample.score], sample.positives(batch))
         return odds.derivatives(_weights_unless_ones(sample, batch), self.intercept, self.slope)
+
+
+def shifted(probabilities: Floats, intercept: float) -> Floats:
+    """With this added to their log-odds. Multiplying the odds takes no logarithm."""
+    against = 1 - probabilities
+    with np.errstate(divide="ignore", over="ignore"):
+        against /= probabilities
+        against *= np.exp(-intercept)
+    against += 1
+    return np.reciprocal(against, out=against)
+
+
+class InterceptDerivatives(LikelihoodDerivatives):
+    """With the slope held at 1, only the intercept's are needed. The others are left at 0."""
+
+    def of_block(self, sample: Sample, batch: Batch) -> Floats:
+        if abs(self.intercept) > LARGEST_SHIFT:
+            return super().of_block(sample, batch)
+        risks = batch[sample.score].astype(np.float64, copy=False)
+        if (weights := _weights_unless_ones(sample, batch)) is not None:
+            risks = risks.clip(0, 1)  # a row that weighs nothing may have any score
+        fitted = shifted(risks, self.intercept)
+        residuals, rest = sample.positives(batch) - fitted, 1 - fitted
+        if weights is not None:
+            residuals *= weights
+            rest *= weights
+        return np.array([[residuals.sum(), dot(fitted, rest), 0], [0, 0, 0]])

@@ -96,6 +96,14 @@ def sizes_of(sample: Sample) -> Sizes:
     return sample.answers[Sizes].with_negatives_times(sample.negative_factor)
 
 
+def units_of(sample: Sample) -> Floats:
+    """The same as `sizes_of(sample).units`, but spares clusters the rest of that work."""
+    if sample.cluster is None or Sizes in sample.answers:
+        return sizes_of(sample).units
+    totals = run(ask(sample, GroupTotals(cluster_groups(sample))))[:, 0]
+    return np.array([np.count_nonzero(each) for each in totals.T], np.float64)
+
+
 def band_ends(n_cuts: Numbers, n_bands: int) -> Array:
     """The place of each band's last cut, along a new last axis."""
     return (np.multiply.outer(n_cuts, np.arange(1, n_bands + 1)) - 1) // max(n_bands, 1)

@@ -24,7 +24,7 @@ from rarescore.measures.roc import partial_auc, roc_auc
 from rarescore.tally.counting import tally_of
 from rarescore.tally.influence import Influence, variances
 from rarescore.tally.planner import Plan, run
-from rarescore.tally.sizes import Sizes, sizes_of
+from rarescore.tally.sizes import Sizes, sizes_of, units_of
 from rarescore.tally.tally import Cells, Tally
 from rarescore.uncertainty.interval import Interval, beta_quantile, tail_of, widening
 
@@ -229,10 +229,10 @@ def partial_auc_estimate(sample: Sample, max_fpr: float) -> Estimate:
 
 def delong_variance(sample: Sample) -> float:
     """Undefined where a class has one row, as in pROC."""
-    if sizes_of(sample).units.min() < 2:
+    if (units := units_of(sample)).min() < 2:
         return np.nan
     term = influence_on(sample, ["roc_auc"], Cells.of(tally_of(sample)))
-    return float(run(variances([term]))[0])
+    return float(run(variances([term], units))[0])
 
 
 def delong_interval(sample: Sample, level: float) -> Interval:
