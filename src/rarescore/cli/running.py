@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import atexit
+import gc
 import io
 import os
 import re
@@ -26,6 +28,7 @@ from rarescore.render.saving import discard_drafts
 UNMET, BAD_INPUT, SYSTEM_FAILURE, BUG, INTERRUPTED, CLOSED_PIPE = 1, 2, 3, 4, 130, 141
 # Click and Rich answer a closed pipe by exiting with 1 themselves.
 PRINTING_FAILURES = (OSError, SystemExit)
+_OBJECTS_BETWEEN_COLLECTIONS = 10_000
 _QUIET_SECONDS = 1.0
 _REDRAW_SECONDS = 0.1
 
@@ -46,7 +49,7 @@ class Commands(click.Group):
     """Python and Click exit with 1 for any failure. Here that status is an unmet requirement."""
 
     def main(self, *args: Any, **keywords: Any) -> NoReturn:
-        with _exiting_on_interrupt():
+        with _exiting_on_interrupt(), _seldom_collecting():
             status = copy_context().run(self._status, *args, **keywords)
             for stream in filter(None, (sys.stdout, sys.stderr)):
                 try:
@@ -123,6 +126,21 @@ def _exiting_on_interrupt() -> Iterator[None]:
     finally:
         if is_ours:
             signal.signal(signal.SIGINT, usual)
+
+
+@contextmanager
+def _seldom_collecting() -> Iterator[None]:
+    """Most of a command's objects are modules, so looking for garbage among them only costs time.
+
+    That is a sixth of a short run: part during the imports, and part as Python shuts down.
+    """
+    usual = gc.get_threshold()
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS, *usual[1:])
+    atexit.register(gc.freeze)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
 
 
 def note(message: str) -> None:
