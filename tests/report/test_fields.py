@@ -13,6 +13,8 @@ from rarescore.cli import main
 from rarescore.report.fields import field_named
 from rarescore.report.glossary import in_own_words
 from rarescore.report.language import LANGUAGES, Words
+from rarescore.report.report import Scope
+from rarescore.report.writer import Writer
 
 FIELDS = ("credit", "clinical")
 FOREIGN = {
@@ -46,6 +48,19 @@ def test_a_summary_has_no_foreign_word_and_the_same_figures(kind, field, lang):
     result = example(kind)
     assert re.findall(FOREIGN[lang], result.to_markdown(lang=lang, field=field)) == []
     assert without_prose(result.to_dict(lang=lang, field=field)) == without_prose(result.to_dict())
+
+
+@pytest.mark.parametrize("field", FIELDS)
+@pytest.mark.parametrize("kind", MAKERS)
+def test_every_chart_and_table_can_be_worded(kind, field):
+    """A glossary may ask for values that the general message does not."""
+    report = example(kind).outline().report(Scope.FULL).in_field(field_named(field))
+    write = Writer("zh-TW", report.field)
+    plots = [plot for section in report.every_section for plot in section.plots()]
+    plots += [plot for row in report.overview for plot in row]
+    texts = [plot.chart(write).y.label for plot in plots]
+    texts += [table.title for section in report.every_section for table in section.tables(write)]
+    assert re.findall(FOREIGN["zh-TW"], " ".join([*texts, *report.methods(write)])) == []
 
 
 @pytest.mark.parametrize("lang", LANGUAGES)

@@ -33,7 +33,7 @@ def _lines(write: Writer, items: Named, value: str) -> list[Line]:
     """Each learner's mean curve, over faint ones for its first folds."""
     faint, means = [], []
     for place, (name, curves) in enumerate(items):
-        label = write.named(name, write(value, value=curves.area))
+        label = write.named(name, write(value, value=curves.area, gini=2 * curves.area - 1))
         means.append(mean := series(place, curves.x, curves.heights.mean(axis=0), label))
         faint += [
             Line(curves.x, heights, "", mean.colour + _FAINT, "solid", 0.7)

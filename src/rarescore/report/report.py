@@ -171,7 +171,7 @@ class Report:
         ):
             by_method[method].append(write(f"column.{metric}"))
         names = write("join.clauses").join(
-            write("method.used_for", method=write.method(method), metrics=metrics)
+            write.qualified(write.method(method), write("join.comma").join(metrics))
             for method, metrics in by_method.items()
         )
         notes = [self.paper(write, full=True)] if self.field.publishes else []

@@ -51,6 +51,9 @@ class FoldMeansSection(Section):
     def methods(self, write: Writer) -> Iterator[str]:
         yield write("method.folds")
 
+    def paper(self, write: Writer) -> Iterator[str]:
+        yield write("paper.cross_validated", count=len(self.rivals.used))
+
     def interval_methods(self) -> Mapping[str, str]:
         return dict.fromkeys(COMPARED, METHOD)
 
