@@ -32,9 +32,8 @@ def test_no_topic_replaces_the_message_of_another():
 
 
 def test_every_documented_finding_has_a_message():
-    manual = (Path(__file__).parents[2] / "docs" / "json.md").read_text(encoding="utf-8")
-    first_cells = re.findall(r"^\| (`.*?) \|", manual.split("## Findings")[1], re.MULTILINE)
-    codes = re.findall(r"`(\w+)`", " ".join(first_cells))
+    manual = (Path(__file__).parents[2] / "docs" / "findings.md").read_text(encoding="utf-8")
+    codes = re.findall(r"^### `(\w+)`", manual, re.MULTILINE)
     messages = Words("en").messages
     assert len(codes) > 10
     assert [c for c in codes if not any(key.startswith(f"finding.{c}") for key in messages)] == []
