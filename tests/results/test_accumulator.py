@@ -72,7 +72,7 @@ def test_clusters_in_runs_are_those_of_shuffled_rows(random):
 @pytest.mark.parametrize(
     ("labels", "scores", "clusters"),
     [
-        ((12,), (12, 1), None), ((12, 1), (12,), None), ((3, 4), (3, 4), None),
+        ((12,), (12, 1), None), ((12, 1), (12,), None), ((3, 4), (3, 4), 3),
         ((3, 1, 2, 2), (3, 2, 2), 3), ((3, 2, 2), (3, 2, 2, 1), 3), ((3, 4), (1, 3, 4), 1),
         ((1, 3, 4), (3, 4), 1), ((2, 6), (2, 6, 1), 2),
     ],

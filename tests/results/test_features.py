@@ -151,3 +151,17 @@ def test_reports_show_the_features(ending, tmp_path):
         assert "Feature bins" in pd.ExcelFile(path, engine="calamine").sheet_names
     else:
         assert "Stability by feature" in path.read_text(encoding="utf-8")
+
+
+def test_codes_that_vanish_are_seen_once_they_are_named_as_categories(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    rows = np.arange(10_000)
+    for name, branch in ("before.csv", rows % 100), ("after.csv", rows % 50 * 2):
+        pd.DataFrame({"score": rows / 10_000, "branch": branch}).to_csv(name, index=False)
+    line = "stability before.csv after.csv --features branch --require features_moved<1"
+    runs = [
+        CliRunner().invoke(main, (line + more).split()) for more in ("", " --categorical branch")
+    ]
+    assert [run.exit_code for run in runs] == [0, 1]
+    with pytest.raises(rs.InputError, match="not a feature"):
+        rs.stability("before.csv", "after.csv", score="score", categorical=["branch"])

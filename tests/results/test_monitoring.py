@@ -387,9 +387,26 @@ def test_a_weekly_job_fails_while_an_alarm_is_on(broken, rule, status, tmp_path,
     data.query("fraud == 1")[["id"]].to_csv("chargebacks.csv", index=False)
     line = f"scores.csv --truth chargebacks.csv --on id --date day --reference-until {UNTIL} "
     line += f"--threshold {THRESHOLD} --json -o out.xlsx -o out.md --require {rule}"
+    line += f" --labels-until {data.day.max().date()}"
     result = CliRunner().invoke(main, ["monitor", *line.split()], catch_exceptions=False)
     document = json.loads(result.stdout)
     assert (result.exit_code, document["kind"]) == (status, "monitoring")
     assert [a["period"] for a in document["alarms"]] == watched(data).alarms.period.tolist()
-    assert [finding["code"] for finding in document["findings"]] == ["labels_assumed"]
+    assert document["findings"] == []
     assert len(pd.read_excel("out.xlsx", "Figures by period", engine="openpyxl")) >= 17
+
+
+def test_chargebacks_that_come_late_raise_no_alarm():
+    data = payments()
+    delays = pd.to_timedelta(np.random.default_rng(1).exponential(20, len(data)), "D")
+    reported = data[(data.fraud == 1) & (data.day + delays <= data.day.max())]
+
+    def seen(**options):
+        rows = rs.join(data[["id", "score", "day"]], reported[["id"]], on="id")
+        when = {"date": "day", "reference_until": UNTIL}
+        return rs.monitor("label", "score", data=rows, threshold=THRESHOLD, **when, **options)
+
+    assert len(seen().alarms) == 0
+    assert {"labels_assumed", "labels_stop"} & set(codes(seen()))
+    assert "still to be reported" in seen().verdict
+    assert "oe_ratio" in seen(labels_until=data.day.max()).alarms.signal

@@ -100,9 +100,13 @@ def compared_bins(samples: Sequence[Sample], spreads: Sequence[Spread]) -> list[
 
 
 def measure_features(
-    samples: Sequence[Sample], columns: Sequence[Mapping[Any, object]], bins: int
+    samples: Sequence[Sample],
+    columns: Sequence[Mapping[Any, object]],
+    bins: int,
+    categorical: Sequence[Any],
 ) -> Features:
-    coded, found = binned_alike(samples, columns, bins, few=MOST_GRADES)
+    kinds: Any = dict.fromkeys(categorical, "category")
+    coded, found = binned_alike(samples, columns, bins, few=MOST_GRADES, kinds=kinds)
     for column in found:
         if len(column.bins) > MOST_BINS + 1:
             raise InputError(

@@ -26,6 +26,8 @@ _DAY, _KIND, _PART = "day", "kind of row", "part"
 _MONTHS = {"month": 1, "quarter": 3, "year": 12}
 # Labels are taken to have stopped where this many positives were due and none came.
 _OVERDUE = 10
+# Where nobody has said how far the labels are complete, positives may be this many days late.
+_LATEST_ARRIVAL = 90
 # Blanks that are harmless, as a share of the positives; and the most that a reference may have.
 _STRAY_SHARE, _MOST_BLANK = 0.05, 0.2
 
@@ -47,7 +49,8 @@ class Timeline(NamedTuple):
     `parts` has each one's rows with a label and those without, and `counts` its rows by blank,
     flagged and class. `labels` is "all", "alerts", "some" or "none". The last period `is_open` if
     more of its days are to come. `stop` is the day on which labels were seen to stop, and `gaps`
-    has the first day of each stretch of periods without rows.
+    has the first day of each stretch of periods without rows. From the place `unsettled`, positives
+    may be yet to come.
     """
 
     names: list[str]
@@ -61,6 +64,7 @@ class Timeline(NamedTuple):
     labels_until: str | None
     stop: str | None
     n_undated: int
+    unsettled: int
 
 
 def timeline(sample: Sample, schedule: Schedule, cut: Any) -> Timeline:
@@ -93,6 +97,9 @@ def timeline(sample: Sample, schedule: Schedule, cut: Any) -> Timeline:
             is_begun = (days[slots == slot] <= end).any() and labels[slot] != "none"
             labels[slot] = "some" if is_begun or labels[slot] in ("alerts", "some") else "none"
 
+    is_guessed = until is None and (stop is not None or schedule.is_list)
+    recent = slots[days > (days[-1] if stop is None else stop) - _LATEST_ARRIVAL]
+
     part_of = np.full(len(names), 2 * len(counts), np.uint16)  # the last is for no date
     part_of[codes] = 2 * slots
     sizes = counts.sum(axis=2).reshape(-1, 2)
@@ -119,6 +126,7 @@ def timeline(sample: Sample, schedule: Schedule, cut: Any) -> Timeline:
         None if until is None else str(until),
         None if stop is None else str(stop),
         n_undated,
+        int(recent[0]) if is_guessed else len(counts),
     )
 
 

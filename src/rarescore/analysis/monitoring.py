@@ -61,6 +61,7 @@ class Watch:
     """It holds no rows. `judged` has, for each signal, the places of the periods that were tested.
 
     `settings` says how the periods were cut and measured, and `names` which columns were read.
+    Signals are `withheld` if they fell as they would for labels that come late.
     """
 
     reference: PeriodRow
@@ -71,6 +72,7 @@ class Watch:
     settings: Mapping[str, Any]
     names: Mapping[str, Any]
     provenance: Provenance
+    withheld: tuple[str, ...]
 
     @property
     def per(self) -> str:
@@ -111,7 +113,9 @@ class Watch:
         elif not count:
             yield say("monitor.nothing_judged")
         else:
-            yield say("monitor.none_on" if cleared else "monitor.steady")
+            yield say("monitor.none_on" if cleared or self.withheld else "monitor.steady")
+        if self.withheld:
+            yield say("monitor.withheld", signals=[say(f"signal.{each}") for each in self.withheld])
         if cleared and not self.active:
             # One change raises several alarms, so the gravest of the latest speaks for them.
             last = max(cleared, key=attrgetter("cleared"))
@@ -161,7 +165,8 @@ def watch(
         for n, s in series.items()
         for each in episodes(s, judged[n], schedule.per, tolerances[n])
     ]
-    found.sort(key=lambda episode: episode.raised)
+    late = [each for each in found if _may_be_late(each, line, series[each.signal].values[0])]
+    found = sorted((each for each in found if each not in late), key=attrgetter("raised"))
 
     columns = dict.fromkeys(SIGNALS, np.full(len(line.names), np.nan))
     columns |= {name: each.values for name, each in series.items()}
@@ -169,6 +174,7 @@ def watch(
     reference, *rows = (_row(line, place, columns, found) for place in range(len(line.names)))
     origin = replace(origin, n_dropped=origin.n_dropped + line.n_undated)
     findings = list(_findings(line, reference, schedule))
+    withheld = tuple(each.signal for each in late if each.cleared is None)
     if sample.cluster is not None:
         units = float(series["psi"].ratios[0].of([0]).units[0])
         findings += [Finding("few_clusters", {"effective": units})] * (units < _ENOUGH_CLUSTERS)
@@ -198,7 +204,14 @@ def watch(
         settings,
         {"file": origin.file, **names, "date": date},
         origin,
+        withheld,
     )
+
+
+def _may_be_late(episode: Episode, line: Timeline, expected: float) -> bool:
+    """Positives that are yet to be reported lower these two signals, and hardly move the others."""
+    has_fallen = episode.signal in ("precision", "oe_ratio") and episode.value < expected
+    return has_fallen and episode.raised >= line.unsettled
 
 
 def _gravity(alarm: AlarmRow) -> int:

@@ -132,6 +132,7 @@ def measure_drift(
     threshold: float | None,
     direction: str,
     features: Sequence[Mapping[Any, object]] = (),
+    categorical: Sequence[Any] = (),
 ) -> Drift:
     """Both were admitted with direction "lower", so that strictest first is lowest first.
 
@@ -149,6 +150,6 @@ def measure_drift(
     edges = samples[0].scale.scores(cuts).tolist()
     columns = range(1, len(starts) + 1), [None, *edges], [*edges, None]
     rows = list(map(StabilityBin, *columns, *compared_bins(samples, spreads)))
-    moved = measure_features(samples, features, count) if features else Features()
+    moved = measure_features(samples, features, count, categorical) if features else Features()
     provenances, is_fixed = [reference.provenance, current.provenance], not isinstance(bins, int)
     return Drift(rows, samples, spreads, provenances, threshold, direction, is_fixed, moved)

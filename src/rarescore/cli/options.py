@@ -264,3 +264,9 @@ output_options = _group(
     ),
     click.option("--log-fpr", is_flag=True, help="Draw ROC with a logarithmic FPR axis."),
 )
+
+
+def listed_columns(texts: tuple[str, ...], known: list[str]) -> list[str]:
+    """Split at commas, unless the whole text is a column's name."""
+    parts = (part for text in texts for part in ([text] if text in known else text.split(",")))
+    return [part.strip() for part in parts if part.strip()]

@@ -35,7 +35,7 @@ class Accumulation:
         self.store = Store(Checks(self.rule, {}), Spool(MEMORY_BUDGET))
         # The stored rows of each cluster, by batch. Empty where the rows are independent.
         self.item_rows: list[Array] = []
-        self.is_one_hot = True
+        self.axes, self.is_one_hot = 0, True
         self._condenses: bool | None = None
 
     def add(self, batch: MiniBatch) -> None:
@@ -47,7 +47,7 @@ class Accumulation:
         # The rows left once some are ignored are copies already.
         pieces, census = self.store.check(raw, raw if batch.n_ignored else ())
         _refuse_faults(census)
-        self._refuse_unlike(census, has_items=item_rows is not None)
+        self._refuse_unlike(census, batch.axes)
         self.store.keep()
         columns = {key: _joined([part for own, part in pieces if own == key]) for key in raw}
         if item_rows is not None:
@@ -57,6 +57,7 @@ class Accumulation:
             self.item_rows.append(item_rows[item_rows > 0])
         census.rows, census.other_labels = len(columns[LABEL]), batch.n_ignored
         self.store.add(list(columns.items()), census)
+        self.axes = batch.axes
         self.is_one_hot &= batch.is_one_hot
 
     def _is_worth_condensing(self, scores: Array, item_rows: Array) -> bool:
@@ -69,19 +70,19 @@ class Accumulation:
 
     def extend(self, other: Accumulation) -> None:
         if other.store.census.rows:
-            self._refuse_unlike(other.store.census, has_items=bool(other.item_rows))
+            self._refuse_unlike(other.store.census, other.axes)
         self.store.extend(other.store)
         self.item_rows += other.item_rows
+        self.axes = self.axes or other.axes
         self.is_one_hot &= other.is_one_hot
 
-    def _refuse_unlike(self, later: Census, *, has_items: bool) -> None:
+    def _refuse_unlike(self, later: Census, axes: int) -> None:
         """Refuse rows that cannot stand beside those so far."""
-        if self.store.census.rows and has_items != bool(self.item_rows):
-            now, before = ("three or more", "fewer") if has_items else ("under three", "more")
+        if self.axes and axes != self.axes:
             raise InputError(
-                f"These labels and scores have {now} axes, but the earlier ones had {before}, so "
-                "it is unclear which rows share an item. Keep the first axis in every batch: "
-                "squeeze() drops it from a batch of one."
+                f"These labels and scores have {'more' if axes > self.axes else 'fewer'} axes than "
+                "the earlier ones, so it is unclear which rows share an item. Keep the first axis "
+                "in every batch: squeeze() drops it from a batch of one."
             )
         rule = self.rule
         labels = rule.merged((self.store.census + later).labels)

@@ -15,12 +15,13 @@ SCORES = score_key(0)
 
 
 class MiniBatch(NamedTuple):
-    """Flat columns by key. With three or more axes, `item_rows` has the rows of each item."""
+    """Flat columns by key. `item_rows` has the rows of each item, unless `axes` is 1 of at most 3."""
 
     columns: dict[str, Array]
     item_rows: Array | None
     n_ignored: int
     is_one_hot: bool
+    axes: int
 
 
 def mini_batch(y_true: Any, y_score: Any, sample_weight: Any, ignore_label: Any) -> MiniBatch:
@@ -33,7 +34,8 @@ def mini_batch(y_true: Any, y_score: Any, sample_weight: Any, ignore_label: Any)
     columns = {LABEL: labels.reshape(-1), SCORES: scores.reshape(-1)}
     if sample_weight is not None:
         columns[WEIGHT] = _weight_of_each(as_array(sample_weight, "weights"), shape)
-    has_items = len(shape) >= 3 and labels.size > 0
+    axes = 3 if len(shape) >= 3 else 2 if shape[1:] > (1,) else 1
+    has_items = axes > 1 and labels.size > 0
     item_rows = np.full(shape[0], labels.size // shape[0]) if has_items else None
     kept = None if ignore_label is None else _not_ignored(columns[LABEL], ignore_label)
     if kept is not None and not kept.all():
@@ -41,7 +43,7 @@ def mini_batch(y_true: Any, y_score: Any, sample_weight: Any, ignore_label: Any)
         if has_items:
             item_rows = np.array(list(map(np.count_nonzero, kept.reshape(shape[0], -1))))
     n_ignored = labels.size - len(columns[LABEL])
-    return MiniBatch(columns, item_rows, n_ignored, _is_one_hot(labels, kept))
+    return MiniBatch(columns, item_rows, n_ignored, _is_one_hot(labels, kept), axes)
 
 
 def _long_axes(shape: tuple[int, ...]) -> tuple[int, ...]:

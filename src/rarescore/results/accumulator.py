@@ -49,7 +49,7 @@ class Accumulator:
     ) -> None:
         """Add a copy of one batch, which may hold just one class.
 
-        Each value is a row. With three or more axes, each item on the first is a cluster.
+        Each value is a row. The values of one item on the first axis are a cluster.
 
         Args:
             y_true: The true classes: a tensor or array of any shape, on any device.

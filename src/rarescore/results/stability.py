@@ -29,6 +29,7 @@ def stability(
     data: Data | None = None,
     score: str | None = None,
     features: Sequence[str] | Mapping[str, tuple[Column, Column]] | None = None,
+    categorical: Sequence[str] = (),
     bins: Bins = USUAL_BINS,
     threshold: float | str | None = None,
     direction: Direction = "higher",
@@ -48,6 +49,7 @@ def stability(
         score: The column of scores in two tables.
         features: Further columns of both tables, or a dict of (reference, current) tuples. They may
             hold numbers, categories or dates, and their missing values are a bin.
+        categorical: The features whose numbers are codes, and have no order.
         bins: How many quantiles of the reference make the bins, unless the scores are grades. Or
             the scores' edges, each of which closes a bin; features then get 10 quantiles.
         threshold: A threshold whose share of flagged rows is watched too.
@@ -71,6 +73,9 @@ def stability(
     if data is not None and score is not None:
         raise InputError("Give data= for two columns of one table, or score= for two tables.")
     cuts, columns = checked_bins(bins), _features(features, has_tables=score is not None)
+    codes = [categorical] if isinstance(categorical, str) else list(categorical)
+    if strays := [name for name in codes if not columns or name not in columns[0]]:
+        raise InputError(f"{quoted(strays[0])} is not a feature. Add it to {option('features')}.")
     check_choice("direction", direction, ("higher", "lower"))
     first, second = (
         admit(
@@ -93,7 +98,7 @@ def stability(
     edge = score_for(threshold, grades)
     if edge is not None and not _is_number(edge):
         raise InputError(f"The threshold is {quoted(threshold)}; give a number.")
-    return Stability(measure_drift(first, second, cuts, edge, direction, columns))
+    return Stability(measure_drift(first, second, cuts, edge, direction, columns, codes))
 
 
 def _features(features: Any, *, has_tables: bool) -> list[dict[Any, Any]]:

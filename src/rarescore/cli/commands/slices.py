@@ -12,12 +12,6 @@ from rarescore.cli.options import taken
 from rarescore.cli.running import Command
 
 
-def _names(texts: tuple[str, ...], known: list[str]) -> list[str]:
-    """Split at commas, unless the whole text is a column's name."""
-    parts = (part for text in texts for part in ([text] if text in known else text.split(",")))
-    return [part.strip() for part in parts if part.strip()]
-
-
 @click.command(
     cls=Command,
     common="--label --score --positive --direction --columns --threshold --require -o --json",
@@ -77,7 +71,9 @@ def slices(file: str, label: str | None, score: str | None, **given: Any) -> Non
     delivery = Delivery(given)
     how = taken(given, ("threshold", "metric", "bins", "min_gap", "pairs"))
     source = open_file(file, given, delivery)
-    columns, codes = (_names(given.pop(key), source.columns) for key in ("columns", "categorical"))
+    columns, codes = (
+        options.listed_columns(given.pop(key), source.columns) for key in ("columns", "categorical")
+    )
     ev = evaluate_source(source, label, score, given)
     if not columns:
         used = {*ev.analysis.provenance.names.values()}

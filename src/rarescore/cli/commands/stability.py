@@ -26,6 +26,9 @@ from rarescore.errors import InputError
     help="Further columns, to rank by how far they moved. Repeatable.",
 )
 @click.option(
+    "--categorical", multiple=True, metavar="A,B", help="Features whose numbers are only codes."
+)
+@click.option(
     "--bins",
     metavar="N|E1,E2",
     callback=options.split_numbers,
@@ -59,9 +62,6 @@ def stability(reference: str, current: str, score: str | None, **given: Any) -> 
     sources = [open_file(file, given, delivery) for file in (reference, current)]
     score = guess_score(sources[0], given) if score is None else score
     keywords = taken(given, ("bins", "threshold", "direction", "order", *ROWS))
-    features = [
-        name
-        for text in given.pop("features")
-        for name in ([text] if text in sources[0].columns else text.split(","))
-    ]
-    delivery.deliver(measure_stability(*sources, score=score, features=features, **keywords))
+    for key in "features", "categorical":
+        keywords[key] = options.listed_columns(given.pop(key), sources[0].columns)
+    delivery.deliver(measure_stability(*sources, score=score, **keywords))
