@@ -15,7 +15,7 @@ SCORES = score_key(0)
 
 
 class MiniBatch(NamedTuple):
-    """Flat columns by key. `item_rows` has the rows of each item, unless `axes` is 1 of at most 3."""
+    """Flat columns by key. `axes` counts up to 3. With 2 or 3, `item_rows` has each item's rows."""
 
     columns: dict[str, Array]
     item_rows: Array | None
