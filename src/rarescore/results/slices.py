@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from rarescore.analysis import statements
 from rarescore.analysis.point import leading_point
-from rarescore.analysis.slices import Slices, weak_slices
 from rarescore.errors import InputError, option, quoted
 from rarescore.report.language import Words
 from rarescore.results.finding import Finding, worded
@@ -19,10 +18,11 @@ from rarescore.results.table import Table
 from rarescore.results.threshold_methods import ThresholdMethods
 
 if TYPE_CHECKING:
+    from rarescore.analysis.slices import Slices  # noqa: F401 - named in a string
     from rarescore.report.report import Outline
 
 
-class WeakSlices(Result[Slices]):
+class WeakSlices(Result["Slices"]):
     """The slices on which a model does clearly worse than on the rest, the clearest first.
 
     Examples:
@@ -121,6 +121,8 @@ class SliceMethods(ThresholdMethods):
             >>> len(ev.weak_slices({"shop": ["a", "b", "b", "a", "a"]}).table())
             0
         """
+        from rarescore.analysis.slices import weak_slices
+
         if metric not in (None, "roc_auc", "recall"):
             raise InputError(f"{option('metric', metric)} is not valid; use roc_auc or recall.")
         if metric == "roc_auc" and threshold is not None:
