@@ -95,7 +95,8 @@ def questions(random):
         for work, ours, theirs, *tolerance in every_question(random, rows):
             # On few rows, bins and empty segments are settled differently.
             usual = 1e-3 if rows >= 100_000 else None
-            yield _race(work, rows, ours, {"NumPy and peers": theirs}, *tolerance or [usual])
+            rival = {"NumPy and peers": np.errstate(all="ignore")(theirs)}
+            yield _race(work, rows, ours, rival, *tolerance or [usual])
 
 
 def each_command(random):

@@ -15,8 +15,10 @@ from rarescore.measures.confusion import Confusion
 from rarescore.tally.order import cells_around
 from rarescore.tally.planner import Plan
 from rarescore.tally.spread import spread_of
-from rarescore.uncertainty.interval import Interval
-from rarescore.uncertainty.rates import counts_interval
+from rarescore.uncertainty.interval import Interval, tail_of
+from rarescore.uncertainty.rates import COUNTS_METHOD, counts_limits
+
+_LEVEL = 0.95
 
 
 class NetBenefit(NamedTuple):
@@ -40,12 +42,16 @@ def net_benefits(model: Model, thresholds: object = None) -> Plan[list[NetBenefi
     spread = yield from spread_of(sample, (yield from cells_around(sample, cuts)))
     everyone = Confusion(tally.positives, tally.negatives, 0.0, 0.0)
 
-    def row(threshold: float) -> NetBenefit:
-        def benefit(totals: Floats) -> Numbers:
-            return Confusion.of_totals(totals).net_benefit(threshold)
+    risks = given.astype(float)
 
-        flagged_cells = 2 * int(np.count_nonzero(cuts >= sample.scale.cut(threshold)))
-        interval = counts_interval(spread.merged([0, flagged_cells]), benefit, 0.95)
-        return NetBenefit(threshold, interval, everyone.net_benefit(threshold))
+    def benefit(totals: Floats) -> Numbers:
+        return Confusion.of_totals(totals).net_benefit(risks)
 
-    return [row(threshold) for threshold in given.astype(float).tolist()]
+    flagged = [2 * np.count_nonzero(cuts >= sample.scale.cut(risk)) for risk in risks.tolist()]
+    limits = counts_limits(spread.parted_at(np.array(flagged)), benefit, tail_of(_LEVEL))
+    return [
+        NetBenefit(risk, Interval.around(own, low, high, _LEVEL, COUNTS_METHOD), treat_all)
+        for risk, treat_all, own, low, high in np.transpose(
+            [risks, everyone.net_benefit(risks), *limits]
+        ).tolist()
+    ]

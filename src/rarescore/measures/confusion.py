@@ -158,7 +158,7 @@ class Confusion(NamedTuple):
         hits = (1 + beta**2) * self.tp
         return ratio(hits, hits + beta**2 * self.fn + self.fp)
 
-    def net_benefit(self, threshold: float) -> Numbers:
+    def net_benefit(self, threshold: Numbers) -> Numbers:
         """True positives a row, less false ones at the exchange rate that the threshold implies."""
         return (self.tp - self.fp * threshold / (1 - threshold)) / self.total
 

@@ -58,6 +58,16 @@ class Spread(NamedTuple):
         clusters = None if self.by_cluster is None else self.by_cluster[:, :, None]
         return Spread(self.totals[:, None], self.squares[:, None], clusters, *self[3:])
 
+    def parted_at(self, places: Array) -> Spread:
+        """Side by side, for each of these inner places: the cells before it, then the rest."""
+
+        def parted(sums: Floats) -> Floats:
+            before, rest = sums.cumsum(-2), np.flip(np.flip(sums, -2).cumsum(-2), -2)
+            return np.stack([before.take(places - 1, -2), rest.take(places, -2)], -3)
+
+        clusters = None if self.by_cluster is None else parted(self.by_cluster)
+        return Spread(parted(self.totals), parted(self.squares), clusters, *self[3:])
+
     def merged(self, starts: Sequence[int] | Array) -> Spread:
         """Join the cells from each start up to the next."""
         return self._replace(

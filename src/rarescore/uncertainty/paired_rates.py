@@ -60,12 +60,21 @@ class Discordance(NamedTuple):
 
 
 def _crossing(falling: Callable[[float], float], low: float, high: float) -> float:
-    """Where a function falls through zero, or the nearer end. It is never tried at an end."""
-    for _ in range(44):
-        middle = (low + high) / 2
-        if not low < middle < high:
-            break
-        low, high = (middle, high) if falling(middle) > 0 else (low, middle)
+    """Where a function falls through zero, or the nearer end. It is never tried at an end.
+
+    The range is halved until both signs are seen, and then narrowed by the Illinois rule.
+    """
+    close_enough, above, below, was_above = (high - low) * 2**-44, 0.0, 0.0, None
+    while high - low > close_enough:
+        tried = low + (high - low) * (above / (above - below) if above and below else 0.5)
+        tried = tried if low < tried < high else (low + high) / 2
+        if not low < tried < high or not (value := falling(tried)):
+            return tried
+        damping, was_above = 0.5 if was_above == (value > 0) else 1.0, value > 0
+        if was_above:
+            low, above, below = tried, value, below * damping
+        else:
+            high, below, above = tried, value, above * damping
     return (low + high) / 2
 
 

@@ -14,6 +14,7 @@ from rarescore.uncertainty.interval import Interval, beta_quantile, tail_of, wid
 
 # A threshold's spread has two cells, flagged then not, so its totals flatten to this order.
 FP, TP, TN, FN = np.eye(4, dtype=bool).reshape(4, 2, 2)
+COUNTS_METHOD = "poisson-mover"
 _CELLS = {"fp": FP, "tp": TP, "tn": TN, "fn": FN}
 
 
@@ -150,25 +151,36 @@ def counts_interval(
     level: float,
     bounds: tuple[float, float] = (-np.inf, np.inf),
 ) -> Interval:
+    estimate, low, high = counts_limits(spread, formula, tail_of(level))
+    low, high = max(low, bounds[0]), min(high, bounds[1])
+    return Interval.around(estimate, low, high, level, COUNTS_METHOD)
+
+
+def counts_limits(
+    spread: Spread, formula: Callable[[Floats], Numbers], tail: float
+) -> tuple[Numbers, Numbers, Numbers]:
     """Move each cell's total to its exact Poisson limits in turn, and add the figure's moves in
-    quadrature."""
+    quadrature. Of many spreads, `formula` gets the totals side by side along its last axis."""
     from scipy.special import gammaincinv
 
-    tail, totals, units = tail_of(level), spread.totals, spread.row_weights
-    estimate = float(formula(totals))
+    totals, units = spread.totals, spread.row_weights
+    given = totals.swapaxes(1, -1)
+    estimate, n_totals = formula(given), 2 * len(totals)
+    one_each = np.eye(n_totals).reshape(-1, 2, n_totals, *[1] * (totals.ndim - 2))
 
     def moves(changes: Floats) -> Floats:
-        each = np.eye(totals.size).reshape(*totals.shape, -1) * changes[..., None]
-        return np.nan_to_num(formula(totals[..., None] + each) - estimate).reshape(totals.shape)
+        moved = formula(given[:, :, None] + one_each * changes.swapaxes(1, -1)[:, :, None])
+        return np.nan_to_num(moved - estimate).reshape(given.shape).swapaxes(1, -1)
 
     effect = widening(spread.sizes.freedom, tail)
     if spread.by_cluster is not None or spread.classes_fixed:
-        effect *= design_effect(spread, moves(units / 1000) / units)
+        effect = np.expand_dims(effect * design_effect(spread, moves(units / 1000) / units), -1)
     units = units * effect
     shape, scale = with_unseen_row(totals, units, effect * spread.unseen_weights)
     least = units * gammaincinv(np.maximum(totals / units, 1e-9), tail)
     most = scale * gammaincinv(shape, 1 - tail)
     both = np.array([moves(limit - totals) for limit in (least, most)])
-    down, up = (np.linalg.norm(worst(both, axis=0, initial=0)) for worst in (np.min, np.max))
-    low, high = max(estimate - down, bounds[0]), min(estimate + up, bounds[1])
-    return Interval.around(estimate, low, high, level, "poisson-mover")
+    down, up = (
+        over_cells(worst(both, axis=0, initial=0) ** 2) ** 0.5 for worst in (np.min, np.max)
+    )
+    return estimate, estimate - down, estimate + up
