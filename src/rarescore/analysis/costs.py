@@ -90,14 +90,17 @@ def _priced(sample: Sample, rows: Rows, flat: tuple[str, ...], what: str, named:
     priced = sample.with_columns(
         rows=rows, weight=_PRICED, stated_prevalence=None, unseen_positive=unseen
     )
-    if "cost_fp" in flat:  # the negatives need no second sort: they keep their weights
+    if "cost_fp" in flat:  # the negatives need no second count: they keep their weights
         share_negatives(priced, sample)
     return priced
 
 
 class UnpricedRows(Question[int]):
     def of_batch(self, sample: Sample, batch: Batch) -> int:
-        return sample.rows_among(batch, ~((batch[_PRICES] >= 0) & (batch[_PRICES] < np.inf)))
+        prices = batch[_PRICES]
+        if 0 <= prices.min(initial=0) <= prices.max(initial=0) < np.inf:
+            return 0
+        return sample.rows_among(batch, ~((prices >= 0) & (prices < np.inf)))
 
 
 class AmountSums(Question[Floats]):

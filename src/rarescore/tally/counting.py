@@ -37,19 +37,19 @@ def given_tally(sample: Sample, *, last_question: bool = False) -> Tally:
     For a `last_question`, rows sorted on the way are not kept.
     """
     if Tally not in sample.answers:
-        sample.answers[Tally] = _counted(sample, sample, last_question)
+        ascending, weights = positive_scores(sample)
+        around = run(negatives_around(sample, ascending[::-1], last_question=last_question))
+        sample.answers[Tally] = assemble(ascending, weights, around)
     return sample.answers[Tally]
 
 
 def share_negatives(sample: Sample, other: Sample) -> None:
-    """Tally `sample`, whose negatives are those of `other`."""
-    sample.answers[Tally] = _counted(sample, other)
-
-
-def _counted(positives: Sample, negatives: Sample, last_question: bool = False) -> Tally:
-    ascending, weights = positive_scores(positives)
-    around = run(negatives_around(negatives, ascending[::-1], last_question=last_question))
-    return assemble(ascending, weights, around)
+    """Tally `sample`, whose negatives are those of `other` and whose positives are among its."""
+    (ascending, weights), known = positive_scores(sample), given_tally(other)
+    is_same = len(ascending) == len(known.cuts)
+    own = slice(None) if is_same else -1 - known.cuts[::-1].searchsorted(ascending)[::-1]
+    around = known.fp_above[own], known.fp[own], known.negatives
+    sample.answers[Tally] = assemble(ascending, weights, around)
 
 
 def assemble(ascending: Array, weights: Floats, negatives: Around) -> Tally:

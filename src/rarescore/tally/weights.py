@@ -43,15 +43,14 @@ class WeightSums(Question[Sums]):
             np.bincount(places, each, 2 * self.n_cells).reshape(-1, 2).astype(np.float64)
             for each in (summed, summed * weights, copies)
         )
-        positives, kept = weights[positive & held], ~positive & held
-        extremes = (0.0, 0), (np.inf, 0)
+        rows_held, kept = np.flatnonzero(positive & held), ~positive & held
+        positives, extremes = weights.take(rows_held), ((0.0, 0), (np.inf, 0))
         if len(negatives := weights[kept]):
-            most, least, scores = negatives.max(), negatives.min(), scores[kept]
-            extremes = (
-                (most, scores[negatives == most].max()),
-                (least, scores[negatives == least].min()),
-            )
-        cubes = positives**3 if counts is None else positives**3 * counts[positive & held]
+            most, least = negatives.max(), negatives.min()
+            heavy = scores[kept if most == least else kept & (weights == most)]
+            light = heavy if most == least else scores[kept & (weights == least)]
+            extremes = (most, heavy.max()), (least, light.min())
+        cubes = positives**3 if counts is None else positives**3 * counts.take(rows_held)
         of_positives = cubes.sum(), positives.max(initial=0), positives.min(initial=np.inf)
         return Sums(totals, squares, rows, *of_positives, *extremes)
 
