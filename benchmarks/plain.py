@@ -31,9 +31,9 @@ def areas(y, scores, weights=None):
     return scors.roc_auc(*columns, **given), scors.average_precision(*columns, **given)
 
 
-def counts(y, scores):
+def counts(y, scores, order=None):
     """Each distinct score from the highest, and the positives and negatives at or above it."""
-    order = scores.argsort()[::-1]
+    order = (scores.argsort() if order is None else order)[::-1]
     ranked = scores[order]
     last = np.append(np.flatnonzero(ranked[1:] != ranked[:-1]), len(y) - 1)
     tp = y[order].cumsum()[last]
@@ -119,9 +119,9 @@ def mcnemar(y, first, second, threshold):
     return (wins - losses) / len(positives), 2 * bdtr(min(wins, losses), wins + losses, 0.5)
 
 
-def placements(y, scores):
+def placements(y, scores, order=None):
     """ROC AUC, and each row's part in its error."""
-    order = scores.argsort()
+    order = scores.argsort() if order is None else order
     ranked, positive = scores[order], y[order] == 1
     ties = np.append(0, np.cumsum(ranked[1:] != ranked[:-1]))
     at = np.bincount(2 * ties + positive, minlength=2 * ties[-1] + 2).reshape(-1, 2)
@@ -164,11 +164,12 @@ def calibration(y, scores):
     return np.mean((1 - given) ** 2), -np.log(given).mean(), fit.coef_[0, 0]
 
 
-def isotonic_steps(y, scores):
+def isotonic_fit(y, scores):
+    """The sum of the fitted rates over the positives."""
     from scipy.optimize import isotonic_regression
 
-    fit = isotonic_regression(y[scores.argsort()])
-    return fit.x[fit.blocks[:-1]]
+    ranked = y[scores.argsort()]
+    return isotonic_regression(ranked).x @ ranked
 
 
 def by_grade(y, scores, grades):

@@ -16,10 +16,17 @@ def read(path, *names):
     return [column.to_numpy() for column in pl.read_parquet(path, columns=list(names))]
 
 
-def headline(tp, fp):
+def figures(y, scores, order=None):
+    """The headline figures with ROC AUC's standard error, and the counts that they came from."""
+    _, tp, fp = counted = plain.counts(y, scores, order)
     tpr, fpr = tp / tp[-1], fp / fp[-1]
-    average_precision = np.diff(tpr, prepend=0) @ (tp / (tp + fp))
-    return {"average_precision": average_precision, "ks": np.abs(tpr - fpr).max()}
+    positives, negatives = np.diff(tpr, prepend=0), np.diff(fpr, prepend=0)
+    outranked, outranking = 1 - fpr + negatives / 2, tpr - positives / 2
+    auc = positives @ outranked
+    variance = (
+        positives @ (outranked - auc) ** 2 / tp[-1] + negatives @ (outranking - auc) ** 2 / fp[-1]
+    )
+    return (auc, variance**0.5, positives @ (tp / (tp + fp)), np.abs(tpr - fpr).max()), counted
 
 
 def point(y, scores, threshold):
@@ -30,12 +37,6 @@ def point(y, scores, threshold):
         *plain.exact_limits(caught, flagged.sum()),
         *plain.exact_limits(caught, y.sum()),
     )
-
-
-def figures(y, scores):
-    """The headline figures, and the counts that they came from."""
-    _, tp, fp = counted = plain.counts(y, scores)
-    return {"roc_auc": plain.delong(y, scores), **headline(tp, fp)}, counted
 
 
 def report(path, output=""):
@@ -79,11 +80,12 @@ def draw(output, curves, cuts):
 
 def compare(path):
     y, *models = read(path, "y", "s", "t")
-    (auc, parts), (other_auc, other_parts) = (plain.placements(y, each) for each in models)
-    print([headline(*plain.counts(y, each)[1:]) for each in models])
-    print(
-        auc, other_auc, [np.linalg.norm(each) for each in (parts, other_parts, parts - other_parts)]
-    )
+    parts = []
+    for scores in models:
+        order = scores.argsort()
+        print(figures(y, scores, order)[0])
+        parts.append(plain.placements(y, scores, order)[1])
+    print(np.linalg.norm(parts[0] - parts[1]))
 
 
 def threshold(path):

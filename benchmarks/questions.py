@@ -138,8 +138,8 @@ def probabilities(data):
     )
     yield (
         "`calibration().curve`",
-        lambda: ev().calibration().curve["observed"],
-        partial(plain.isotonic_steps, y, scores),
+        lambda: (curve := ev().calibration().curve)["observed"] @ curve["positives"],
+        partial(plain.isotonic_fit, y, scores),
     )
     yield (
         "`calibration(grade)`",
