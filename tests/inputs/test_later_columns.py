@@ -67,7 +67,9 @@ def test_a_query_may_reorder_its_rows(query, scanned, frame, tmp_path, monkeypat
 
 def test_a_query_that_gives_other_rows_is_refused(frame, tmp_path):
     frame.drop_nulls().write_parquet(path := tmp_path / "scored.parquet")
-    sampled = rs.evaluate("y", "s", data=shuffled(pl.scan_parquet(path)).head(1000))
+    seeds = itertools.count()
+    drawn = pl.scan_parquet(path).map_batches(lambda rows: rows.sample(1000, seed=next(seeds)))
+    sampled = rs.evaluate("y", "s", data=drawn)
     weights = np.arange(ROWS - 2)
     by_position = rs.evaluate("y", "s", data=shuffled(pl.scan_parquet(path)), sample_weight=weights)
     for ev in sampled, by_position:

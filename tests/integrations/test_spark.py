@@ -271,7 +271,10 @@ def test_pandas_on_spark(frame):
     pytest.importorskip(
         "pyspark.pandas", reason="this PySpark rejects this pandas", exc_type=ImportError
     )
-    ev = rs.evaluate("y", "b", data=frame.select("y", "b").pandas_api())
+    from pyspark.pandas import option_context
+
+    with option_context("compute.fail_on_ansi_mode", False):  # as Spark 4.0 demands
+        ev = rs.evaluate("y", "b", data=frame.select("y", "b").pandas_api())
     assert ev.roc_auc == rs.evaluate("y", "b", data=FRAME).roc_auc
 
 

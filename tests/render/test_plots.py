@@ -164,7 +164,7 @@ def test_tick_labels_never_overprint(rows, stretch, shift):
         low, high = ax.get_xlim()
         labels = [each for each in ax.get_xticklabels() if low <= each.get_position()[0] <= high]
         boxes = [label.get_window_extent() for label in labels]
-        assert all(left.x1 + 2 < right.x0 for left, right in pairwise(boxes)), kind
+        assert all(left.x1 + 2 < right.x0 for left, right in pairwise(boxes)), (kind, labels)
 
 
 def test_on_grades_the_precision_recall_line_stays_in_its_band(rows):

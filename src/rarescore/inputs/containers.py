@@ -143,7 +143,10 @@ def _from_polars(values: Any, what: str) -> Column:
         return Column(np.fromiter(values.to_list(), object, len(values)))
     if (dtype.is_integer() or dtype.is_float()) and not values.has_nulls():
         return Column(values.to_numpy())
-    return _from_arrow(values.to_arrow(), what)
+    column = _from_arrow(values.to_arrow(), what)
+    if type(dtype).__name__ == "Enum" and column.names:  # Polars 1 hands it over as unordered
+        return column._replace(names=Ordered(column.names))
+    return column
 
 
 def _from_pandas(values: Any, what: str) -> Column:

@@ -123,6 +123,11 @@ class Drawing:
         ):
             self._axis(drawn, axis)
             set_limits(*axis.limits, auto=None in axis.limits)
+        low, high = ax.get_xlim()
+        if type(ax.xaxis.get_major_locator()) is ticker.AutoLocator and high - low < high / 100:
+            # Such labels are long, and would otherwise be written as offsets from another number.
+            ax.locator_params("x", nbins=3)
+            ax.xaxis.set_major_formatter(lambda value, _: f"{value:.12g}")
 
     def _axis(self, drawn: Any, axis: Axis) -> None:
         words, literal = self._fonts.words, self._fonts.literal
