@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     from rarescore.uncertainty.interval import Interval
     from rarescore.uncertainty.margins import NonInferiority
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Accumulator", "Calibration", "Comparison", "Difference", "Evaluation", "File", "Finding",
     "FoldComparison", "InputError", "Interval", "Monitoring", "Multiclass", "Multilabel",
