@@ -228,7 +228,7 @@ def _fitted(model: Model, with_errors: bool) -> Plan[tuple[Fits, dict[str, float
 def _banded(sample: Sample, bins: object) -> Plan[tuple[list[Bands], Floats]]:
     grades = None if bins is not None else (yield from grade_cuts(sample))
     how = (yield from banding(sample, bins)) if grades is None else Banding(grades, [None])
-    bands, (positives, negatives) = yield from together(
+    bands, ((positives, negatives), _) = yield from together(
         bands_of(sample, how), ask(sample, ScoreSums(how.cuts))
     )
     return bands, positives + negatives * sample.negative_factor

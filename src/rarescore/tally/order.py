@@ -94,20 +94,24 @@ def cell_ranges(sample: Sample, cuts: Array) -> Plan[CellRanges]:
 
 @dataclass(frozen=True)
 class ScoreSums(RankedQuestion[Floats]):
-    """Each class's sum of score times given weight in each cell, positives first."""
+    """Each class's sum of score times given weight in each cell, then its given weight there.
+
+    The positives come first.
+    """
 
     cuts: Array
 
     def of_classes(self, *classes: Ranked) -> Floats:
-        sums = np.zeros((2, 2 * len(self.cuts) + 1))
-        for own, ranked in zip(sums, classes, strict=True):
+        sums, weights = both = np.zeros((2, 2, 2 * len(self.cuts) + 1))
+        for side, ranked in enumerate(classes):
             terms = ranked.scores[::-1].astype(np.float64, copy=False)
             if ranked.running is not None:
                 terms = terms * np.diff(ranked.running)
             bounds = ranked.cell_bounds(self.cuts)
             occupied = bounds[1:] > bounds[:-1]
-            own[occupied] = np.add.reduceat(terms, bounds[:-1][occupied])
-        return sums
+            sums[side, occupied] = np.add.reduceat(terms, bounds[:-1][occupied])
+            weights[side] = np.diff(ranked.weight_of_top(bounds))
+        return both
 
 
 @dataclass(frozen=True)
@@ -152,8 +156,9 @@ class ScoresAbove(RankedQuestion[ValueCounts]):
     def of_classes(self, *classes: Ranked) -> ValueCounts:
         scores, weights = [], []
         for ranked, factor in zip(classes, (1.0, self.negative_factor), strict=True):
-            bounds = ranked.cell_bounds(self.cuts)
-            rows = np.concatenate([np.arange(*bounds[2 * cut :][:2]) for cut in self.chosen])
+            starts = ranked.rows_around(self.cuts[np.maximum(self.chosen - 1, 0)])[1]
+            stops = ranked.rows_around(self.cuts[self.chosen])[0]
+            rows = np.concatenate(list(map(np.arange, starts * (self.chosen > 0), stops)))
             scores.append(ranked.scores[::-1][rows])
             weights.append((ranked.weight_of_top(rows + 1) - ranked.weight_of_top(rows)) * factor)
         return ValueCounts(*distinct(np.concatenate(scores), np.concatenate(weights)))

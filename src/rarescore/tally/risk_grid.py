@@ -9,7 +9,7 @@ import numpy as np
 from rarescore.arrays import Bools, Floats
 from rarescore.inputs.sample import Sample
 from rarescore.tally.extent import extent
-from rarescore.tally.order import RunningWeights, ScoreSums, landmarks
+from rarescore.tally.order import ScoreSums, landmarks
 from rarescore.tally.planner import Plan, ask, together
 
 # Cells are 0.002 wide in the log-odds, and widen in step with them beyond about 4 either way.
@@ -30,10 +30,7 @@ def risk_grid(sample: Sample) -> Plan[RiskGrid]:
         scores, by_rank = yield from together(extent(sample), landmarks(sample))
         # Cuts by rank resolve scores that crowd together, and the others their tails.
         cuts = np.union1d(by_rank, _by_log_odds(sample, scores.lowest, scores.highest))[::-1]
-        running, sums = yield from together(
-            ask(sample, RunningWeights(cuts)), ask(sample, ScoreSums(cuts))
-        )
-        weights = np.diff(running, prepend=0.0)
+        sums, weights = yield from ask(sample, ScoreSums(cuts))
         side, cell = (weights > 0).nonzero()
         # Rounding must not move a mean out of its cell, least of all to exactly 0 or 1.
         highest, lowest = (cuts.take(each // 2, mode="clip") for each in (cell - 1, cell))
