@@ -61,7 +61,7 @@ def test_what_cannot_be_scored_is_refused():
     model = LogisticRegression().fit(X, Y)
     with pytest.raises(rs.InputError, match="ovr"):
         rs.scorer("ks")(make_pipeline(SVC(decision_function_shape="ovo")).fit(X, Y), X, Y)
-    with pytest.raises(ValueError, match="not among the classes|not a valid label"):
+    with pytest.raises(ValueError, match=r"not among the classes|not a valid label"):
         rs.scorer("ks", pos_label="stain")(model, X, Y)
     with pytest.raises(rs.InputError, match="stratified"):
         rs.scorer("ks", pos_label="dent")(model, X[Y != "dent"], Y[Y != "dent"])

@@ -26,8 +26,8 @@ _DAY, _KIND, _PART = "day", "kind of row", "part"
 _MONTHS = {"month": 1, "quarter": 3, "year": 12}
 # Labels are taken to have stopped where this many positives were due and none came.
 _OVERDUE = 10
-# Where nobody has said how far the labels are complete, positives may be this many days late.
-_LATEST_ARRIVAL = 90
+# Where nobody has said how far the labels are complete, positives may be this late.
+_LATEST_ARRIVAL = np.timedelta64(90, "D")
 # Blanks that are harmless, as a share of the positives; and the most that a reference may have.
 _STRAY_SHARE, _MOST_BLANK = 0.05, 0.2
 
@@ -183,8 +183,8 @@ def _bounds(periods: list[str], per: str) -> tuple[Array, Array]:
 
     starts = parse_days(periods, name="date", day_first=None)
     if per in _MONTHS:
-        return starts, (starts.astype("M8[M]") + _MONTHS[per]).astype("M8[D]")
-    return starts, starts + (7 if per == "week" else 1)
+        return starts, (starts.astype("M8[M]") + np.timedelta64(_MONTHS[per], "M")).astype("M8[D]")
+    return starts, starts + np.timedelta64(7 if per == "week" else 1, "D")
 
 
 def _is_open(days: Array, places: Array, ends: Array) -> bool:
