@@ -88,6 +88,11 @@ def leaves(value, place=""):
         yield place, repr(value) if isinstance(value, dict | list) else value
 
 
+def leeway(place):
+    """Chosen points' limits are resampled, and NumPy 2.5 draws large binomials otherwise."""
+    return 2e-3 if "ten_times_negatives.operating_points" in place else 1e-9
+
+
 def assert_document_is_pinned(name, document):
     """Figures may differ in their last digits from one machine to another."""
     rounded = json.loads(json.dumps(document), parse_float=lambda text: float(f"{float(text):.7g}"))
@@ -96,7 +101,9 @@ def assert_document_is_pinned(name, document):
     )
     expected = json.loads(pinned(f"{name}.json", "{\n" + ",\n".join(lines) + "\n}\n"))
     assert dict(leaves(document)) == {
-        place: pytest.approx(value, rel=1e-4, abs=1e-9) if isinstance(value, float) else value
+        place: pytest.approx(value, rel=1e-4, abs=leeway(place))
+        if isinstance(value, float)
+        else value
         for place, value in leaves(expected)
     }
 
