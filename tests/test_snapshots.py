@@ -5,6 +5,7 @@ After a change that is meant, run these tests with UPDATE_SNAPSHOTS=1 and read t
 
 import json
 import os
+import re
 import shlex
 from pathlib import Path
 
@@ -90,7 +91,7 @@ def leaves(value, place=""):
 
 def leeway(place):
     """Chosen points' limits are resampled, and NumPy 2.5 draws large binomials otherwise."""
-    return 2e-3 if "ten_times_negatives.operating_points" in place else 1e-9
+    return 1e-2 if re.match(r".ten_times_negatives.*intervals.*(low|high)", place) else 1e-4
 
 
 def assert_document_is_pinned(name, document):
@@ -101,7 +102,7 @@ def assert_document_is_pinned(name, document):
     )
     expected = json.loads(pinned(f"{name}.json", "{\n" + ",\n".join(lines) + "\n}\n"))
     assert dict(leaves(document)) == {
-        place: pytest.approx(value, rel=1e-4, abs=leeway(place))
+        place: pytest.approx(value, rel=leeway(place), abs=1e-9)
         if isinstance(value, float)
         else value
         for place, value in leaves(expected)

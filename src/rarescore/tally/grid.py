@@ -9,12 +9,12 @@ import numpy as np
 from rarescore.arrays import Array
 
 _BUCKETS_PER_CUT = 4
-_LEAST_BUCKETS, _MOST_BUCKETS = 64, 1 << 22
+_LEAST_BUCKETS, _MOST_BUCKETS = 1 << 13, 1 << 22
 # Cuts are glanced at ever more closely toward the lowest, where most negatives lie.
 _GLANCES = 1 - np.linspace(1, 0, 64) ** 2.5
 # How far a pivot may lie from the cuts: from their outermost gap (0) to their whole span (1).
 _REACHES = np.linspace(0, 1, 6)[:, None]
-# Outliers would stretch the grid, and the buckets at its ends have room for so many.
+# Outliers would stretch a grid of many cuts, and the buckets at its ends have room for so many.
 _OUTLIERS = 2
 
 
@@ -35,7 +35,7 @@ class Grid(NamedTuple):
     @classmethod
     def over(cls, cuts: Array) -> tuple[Grid, int]:
         """The grid that crowds descending cuts least, and its number of buckets."""
-        spared = min(_OUTLIERS, len(cuts) // 8)
+        spared = _OUTLIERS if _BUCKETS_PER_CUT * len(cuts) > _LEAST_BUCKETS else 0
         places = np.unique(spared + (max(len(cuts) - 1 - 2 * spared, 0) * _GLANCES).astype(np.intp))
         with np.errstate(all="ignore"):
             some = cuts[places[: len(cuts)]].astype(np.float64)

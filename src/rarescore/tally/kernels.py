@@ -88,6 +88,7 @@ class _Index(NamedTuple):
     """`keys` has the tree's levels, from each of `starts`, and the cuts are the last of them.
 
     `firsts` has each bucket's first cut or, for a crowded bucket, a place past them all.
+    The look-up `is_direct` where each cut has a bucket to itself, as few distinct scores do.
     """
 
     keys: Array
@@ -95,6 +96,7 @@ class _Index(NamedTuple):
     grid: Grid
     firsts: Array
     n_cuts: int
+    is_direct: bool
 
 
 @numba.njit(nogil=True)
@@ -115,13 +117,20 @@ def _bucket(scores: Array, grid: Grid, buckets: Array) -> int:
 def _place(scores: Array, index: _Index, cuts: Array, cells: Array, crowded: Array) -> int:
     """Fills in each row's cell, and returns the number of NaNs."""
     gaps, firsts = _bucket(scores, index.grid, cells), index.firsts
+    last_cell = np.uint64(2 * index.n_cuts)
+    if index.is_direct:
+        for row in range(len(scores)):
+            first, score = np.uint64(firsts[cells[row]]), scores[row]
+            passed = np.uint64(cuts[first] > score) + np.uint64(cuts[first] >= score)
+            cells[row] = min(first + first + passed, last_cell)
+        return gaps
     for row in range(len(scores)):
         cells[row] = firsts[cells[row]]
     for row in range(len(scores)):
         first, score = cells[row], scores[row]
         passed = _above_in_bucket(cuts, first, score) + _at_or_above_in_bucket(cuts, first, score)
         cells[row] = first + first + passed
-    last_cell, furthest = np.uint64(2 * index.n_cuts), np.uint64(0)
+    furthest = np.uint64(0)
     for row in range(len(scores)):
         furthest = max(furthest, cells[row])
     if furthest > last_cell:
@@ -154,19 +163,22 @@ def _descend(
 
 
 @_compiled
-def _fill_firsts(cuts: Array, padding: Any, grid: Grid, descends: bool, firsts: Array) -> None:
+def _fill_firsts(cuts: Array, padding: Any, grid: Grid, descends: bool, firsts: Array) -> int:
+    """Returns the most cuts that share a bucket."""
     buckets, above, width = np.empty(_BLOCK, np.uint64), 0, _BUCKET_BYTES // cuts.itemsize
     for start in range(0, len(cuts), _BLOCK):
         block = cuts[start : start + _BLOCK]
         _bucket(block, grid, buckets)
         for cut in range(len(block)):
             firsts[buckets[cut]] += np.uint32(1)
+    most = firsts.max()
     for step in range(len(firsts)):
         bucket = np.uint64(step if descends else len(firsts) - 1 - step)
         inside = firsts[bucket]
         meets_padding = inside > 0 and cuts[above + inside - 1] == padding
         firsts[bucket] = len(cuts) + 1 if inside > width or meets_padding else above
         above += inside
+    return most
 
 
 @intrinsic
@@ -186,8 +198,8 @@ def _lent(typing_context: Any, array: Any) -> Any:
 
 @numba.njit(nogil=True)
 def _lent_index(index: _Index) -> _Index:
-    keys, starts, grid, firsts, n_cuts = index
-    return _Index(_lent(keys), _lent(starts), grid, _lent(firsts), n_cuts)
+    keys, starts, grid, firsts, n_cuts, is_direct = index
+    return _Index(_lent(keys), _lent(starts), grid, _lent(firsts), n_cuts, is_direct)
 
 
 @_compiled
@@ -249,8 +261,9 @@ class CutSearch:
         grid, n_buckets = Grid.over(cuts)
         firsts = np.zeros(n_buckets, np.uint32)
         keys, starts = _tree(cuts)
-        _fill_firsts(keys[starts[-1] :][: len(cuts)], keys[-1], grid, grid.descends, firsts)
-        self._index = _Index(keys, starts, grid, firsts, len(cuts))
+        most = _fill_firsts(keys[starts[-1] :][: len(cuts)], keys[-1], grid, grid.descends, firsts)
+        is_direct = most == 1 and cuts[-1] != keys[-1]
+        self._index = _Index(keys, starts, grid, firsts, len(cuts), bool(is_direct))
 
     def locate(self, scores: Array) -> Array:
         cells = np.empty(len(scores), np.uint64)
