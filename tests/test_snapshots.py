@@ -91,7 +91,7 @@ def leaves(value, place=""):
 
 def leeway(place):
     """Chosen points' limits are resampled, and NumPy 2.5 draws large binomials otherwise."""
-    return 1e-2 if re.match(r".ten_times_negatives.*intervals.*(low|high)", place) else 1e-4
+    return 0.02 if re.match(r".ten_times_negatives.operating_points.*(low|high)", place) else 1e-4
 
 
 def assert_document_is_pinned(name, document):
