@@ -20,7 +20,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent
 SITE = "build/site"
 TORCH_TESTS = "tests/results/test_torch.py"
-TORCH_PACKAGES = ["torch==2.13.0", "ml_dtypes", "pytest"]
+TORCH_PACKAGES = ["torch==2.13.0", "hypothesis", "ml_dtypes", "pytest"]
 PYTEST = ["-m", "pytest", "-n", "2", "--dist", "loadgroup", "--ignore", TORCH_TESTS]
 # The extra that each task needs, and its commands.
 TASKS = {
