@@ -116,6 +116,11 @@ class Sample:
         """Stored rows may differ in their given weight, by a weight or a count."""
         return self.weight is not None or self.count is not None
 
+    @property
+    def needs_weighing(self) -> bool:
+        """`weights` may be other than ones: by a weight, a count or a stated prevalence."""
+        return self.has_weights or self.negative_factor != 1
+
     def scores(self, batch: Batch) -> Array:
         return self.scale.oriented(batch[self.score])
 

@@ -49,8 +49,7 @@ def _plain_arrays(y_true: Any, y_score: Any, sample_weight: Any) -> list[Array] 
         if arrays and len(values) != len(arrays[0]):
             return None
         arrays.append(values.astype(np.float64, copy=False) if what == "weights" else values)
-    if arrays[1].dtype.kind == "b" or arrays[1].dtype == np.float16:
-        arrays[1] = Scale(arrays[1].dtype).oriented(arrays[1])
+    arrays[1] = Scale(arrays[1].dtype).oriented(arrays[1])
     return arrays
 
 

@@ -52,7 +52,7 @@ class RisksByGrade(Question[GradeRisks]):
     def of_batch(self, sample: Sample, batch: Batch) -> GradeRisks:
         grades = batch[self.key].astype(np.intp)
         terms = risks = batch[sample.score].astype(np.float64, copy=False)
-        if sample.has_weights or not sample.counts_rows:
+        if sample.needs_weighing:
             held = np.flatnonzero((weights := sample.weights(batch)) > 0)
             grades, risks = grades.take(held), risks.take(held)
             terms = weights.take(held) * risks

@@ -46,7 +46,7 @@ class SquaredInfluence(Question[Floats]):
 
     def _of_block(self, sample: Sample, batch: Batch) -> Floats:
         values = self.influence(batch)
-        if sample.has_weights or not sample.counts_rows:
+        if sample.needs_weighing:
             values *= sample.weights(batch)
         if self.groups is None:
             return sample.sum_of_squares(batch, values)
@@ -83,7 +83,7 @@ class InfluenceProducts(Question[Floats]):
     def of_batch(self, sample: Sample, batch: Batch) -> Floats:
         def of_block(block: Batch) -> Floats:
             values = np.stack([influence(block) for influence in self.influences], axis=1)
-            if sample.has_weights or not sample.counts_rows:
+            if sample.needs_weighing:
                 values *= np.sqrt(sample.squared(block, sample.weights(block)))
             return _products(values)
 

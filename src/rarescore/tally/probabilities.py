@@ -35,7 +35,7 @@ def row_losses(sample: Sample, batch: Batch) -> Floats:
 
 
 def _weights_unless_ones(sample: Sample, batch: Batch) -> Floats | None:
-    return sample.weights(batch) if sample.has_weights or not sample.counts_rows else None
+    return sample.weights(batch) if sample.needs_weighing else None
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ class Residuals(Question[Floats]):
     def _of_block(self, sample: Sample, batch: Batch) -> Floats:
         risks = batch[sample.score].clip(0, 1).astype(np.float64, copy=False)
         plain, implied = sample.positives(batch) - risks, risks * (1 - risks)
-        if sample.has_weights or not sample.counts_rows:
+        if sample.needs_weighing:
             weights, given = sample.weights(batch), sample.weights_of_one(batch)
             plain *= weights
             implied *= weights if given is None else weights * given
